@@ -23,12 +23,13 @@ class Summary:
     features: pd.DataFrame
 
     def __repr__(self) -> str:
-        found, labelled = self.evidence.verdict == "two_groups", any(self.group_sizes)
-        heading = "Two groups assumed, not found." if labelled else "No hidden groups found."
+        evidence, labelled = self.evidence, any(self.group_sizes)
         lines = [
-            "Two hidden groups found." if found else heading,
-            str(self.evidence),
-            f"Evidence:  {self.evidence.strength:.1f} (two groups need at least {THRESHOLD:g})",
+            self._heading(),
+            str(evidence),
+            f"Evidence:  {evidence.strength:.1f} (two groups need at least {THRESHOLD:g}, "
+            "a valley and no simpler cause)",
+            f"Valley:    {evidence.valley:.1f} standard errors deep",
         ]
         if labelled:
             low, high = self.gamma_interval
@@ -45,6 +46,18 @@ class Summary:
             with pd.option_context("display.max_colwidth", None):
                 lines.append(self.features.to_string(float_format=_shown))
         return "\n".join(lines)
+
+    def _heading(self) -> str:
+        verdict = self.evidence.verdict
+        if verdict == "two_groups":
+            return "Two hidden groups found."
+        if any(self.group_sizes):
+            return "Two groups assumed, not found."
+        if verdict == "inconclusive":
+            return "Inconclusive: hidden groups are neither shown nor ruled out."
+        if verdict in ("more_groups", "varying_gap") or self.evidence.strength >= THRESHOLD:
+            return "The residuals have structure, but not that of two hidden groups."
+        return "No hidden groups found."
 
 
 def _shown(value: float) -> str:

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from fairopt.datasets import make_biased_regression
-from fairopt.regression.design import Design
-from fairopt.regression.subset import select_subset
+from fairopt.regression._fit.design import Design
+from fairopt.regression._fit.subset import select_subset
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -20,4 +20,4 @@ def test_the_subset_is_the_best_of_its_size(seed):
         for features in combinations(range(10), len(subset.features))
     )
     assert subset.unexplained == pytest.approx(least)
-    assert np.sum((y - subset.dense(10) @ design.columns) ** 2) == pytest.approx(least)
+    assert np.sum((y - subset.slopes.dense(10) @ design.columns) ** 2) == pytest.approx(least)

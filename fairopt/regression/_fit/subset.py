@@ -7,12 +7,15 @@ from math import lgamma, log, log1p
 import numpy as np
 from scipy.linalg import lapack
 
-from fairopt.regression.design import Design
+from fairopt.regression._fit.design import Design
+from fairopt.regression._fit.model import Slopes
 
 # Nats that each feature pays beyond its Occam factor; this keeps chance inclusions near 1%.
 FEATURE_CHARGE = 1.2
 # Among many equal coefficients the first few explain too little to pay for themselves.
 LOOKAHEAD = 12
+# Each feature is dropped at most once, and is rarely swapped more than once or twice.
+MOVES_PER_FEATURE = 10
 # Squared lengths below this fraction of the whole are rounding error in a Gram matrix.
 NEGLIGIBLE = 1e-11
 
@@ -28,23 +31,23 @@ class Subset:
     weakest: float
     """The least that dropping one feature adds to ``unexplained``."""
 
-    def dense(self, d: int) -> np.ndarray:
-        coef = np.zeros(d)
-        coef[self.features] = self.coef
-        return coef
+    @property
+    def slopes(self) -> Slopes:
+        return Slopes(self.features, self.coef)
 
 
 def description_cost(size: int, d: int, signal_to_noise: float) -> float:
     """Nats needed to say which features matter, and their coefficients to useful precision."""
     which = lgamma(d + 1) - lgamma(size + 1) - lgamma(d - size + 1)
-    return which + size * (1 + log1p(max(signal_to_noise, 0) / max(size, 1))) / 2
+    precision = (1 + log1p(max(signal_to_noise, 0) / max(size, 1))) / 2
+    return which + size * (precision + FEATURE_CHARGE)
 
 
 def select_subset(
     design: Design, target: np.ndarray, start: Sequence[int] = (), lookahead: int = LOOKAHEAD
 ) -> Subset:
     """Add, drop and swap features until no move makes the model more probable."""
-    search = _Search(design, design.centre(target))
+    search = _Stepwise(design, design.centre(target))
     features = list(start)
     for _ in range(design.n):
         grown = search.grow(features, lookahead)
@@ -55,7 +58,7 @@ def select_subset(
     return subset
 
 
-class _Search:
+class _Stepwise:
     def __init__(self, design: Design, target: np.ndarray) -> None:
         self.design = design
         self.products = design.columns @ target
@@ -65,7 +68,7 @@ class _Search:
     def cost(self, size: int, explained: float) -> float:
         n, rss = self.design.n, self.unexplained(explained)
         described = description_cost(size, self.design.d, explained * n / rss)
-        return n / 2 * log(rss) + described + FEATURE_CHARGE * size
+        return n / 2 * log(rss) + described
 
     def unexplained(self, explained: float) -> float:
         return max(self.total - explained, NEGLIGIBLE * self.total)
@@ -82,7 +85,9 @@ class _Search:
         factor = np.empty((self.largest, design.d))
         explained, size = 0.0, 0
         best_cost, best_size = self.cost(0, 0) if not start else np.inf, len(start)
-        while size < min(self.largest, best_size + lookahead):
+        for _ in range(self.largest):
+            if size >= best_size + lookahead:
+                break
             if size == len(features):
                 gains = self.gains(products, lengths)
                 features.append(_first_best(gains))
@@ -105,14 +110,17 @@ class _Search:
     def prune(self, features: list[int]) -> Subset:
         """Drop features that do not pay, and swap any for a better one."""
         features = list(features)
-        while features:
+        for _ in range(MOVES_PER_FEATURE * len(features) + 1):
+            if not features:
+                break
             rows = self.design.gram_rows(features)
             inverse = lapack.dgesv(rows[:, features], np.eye(len(features)))[2]
             coef = inverse @ self.products[features]
             explained, size = float(coef @ self.products[features]), len(features)
             spread = inverse.diagonal()
             losses = coef**2 / spread
-            weakest = int(losses.argmin())
+            weakest, rss = int(losses.argmin()), self.unexplained(explained)
+            latest = Subset(list(features), coef, explained, rss, float(losses[weakest]))
             if self.cost(size - 1, explained - losses[weakest]) < self.cost(size, explained):
                 del features[weakest]
                 continue
@@ -124,12 +132,11 @@ class _Search:
             )
             swaps[:, features] = 0
             swaps -= losses[:, None]
-            rss = self.unexplained(explained)
             if swaps.max() <= 1e-4 * rss / self.design.n + 1e-6 * losses.max():
-                return Subset(features, coef, explained, rss, float(losses[weakest]))
+                break
             leaving, entering = divmod(_first_best(swaps), self.design.d)
             features[leaving] = entering
-        return Subset([], np.zeros(0), 0.0, self.total, 0.0)
+        return latest if features else Subset([], np.zeros(0), 0.0, self.total, 0.0)
 
 
 def _first_best(gains: np.ndarray) -> int:

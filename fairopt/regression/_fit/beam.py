@@ -6,54 +6,79 @@ whose residuals look most like two peaks blurred by what is still unexplained.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import atanh
+from typing import NamedTuple
 
 import numpy as np
 
-from fairopt.regression.design import Design
+from fairopt.regression._fit.design import Design
 
 # Children scored exactly for each place in the beam, after ranking them to first order.
 SHORTLIST = 4
+# The budget, in multiplications, up to this many rows for each unit of log(d). More rows make the
+# other starts surer, so beyond that it falls as this power: steeply, but never by a step.
+WORK = 7e9
+FEW_ROWS = 18
+WORK_DECAY = 6
+# Below this, rows could hardly show two groups if the features were known, and it falls likewise.
+TOO_FEW_ROWS = 45
+# What scoring a child costs for each row, what a step costs however narrow the beam, and what
+# following up its result costs, in the same units.
+SCORING_WORK, STEP_WORK, FOLLOW_UP_WORK = 400, 1.5e6, 3e7
 
 
-@dataclass(frozen=True)
-class Guess:
-    """The share of y's variance that the groups explain, the sparsity, and the beam's width.
+class Guess(NamedTuple):
+    """What a beam supposes, and the share of the budget that it may spend.
 
-    ``upper_share`` is the share of rows in the upper group.
+    ``bias_share`` is the share of y's variance that the groups explain, and ``density`` the
+    number of features, over the most that the rows could reveal.
     """
 
     bias_share: float
-    sparsity: float
-    width: int
+    density: float
+    effort: float
     upper_share: float = 0.5
 
 
-def guesses(n: int, d: int) -> Iterator[Guess]:
-    """Cheap beams first. Wide ones go to the densest signal that n rows could still reveal."""
-    if n >= max(2 * d, 150) or not 30 <= n <= 500 or d < 6:
-        return
-    small = n <= min(110, 2 * d)
-    densest = min(n / (1.25 * np.log(d)), d / 2)
-    width = max(1, int(30_000 / max(d, 500) * min(1, (125 / n) ** 2)))
-    for bias_share in (0.3, 0.55, 0.15):
-        for sparsity in (0.6 * densest, densest):
-            yield Guess(bias_share, sparsity, width)
-    yield Guess(0.7, densest, width)
-    for upper_share in (0.2, 0.8):
-        yield Guess(0.25, 0.9 * densest, width * (5 if small else 1), upper_share)
-    if small:
-        yield Guess(0.3, densest, 10 * width)
-        yield Guess(0.5, 0.8 * densest, 10 * width)
-        yield Guess(0.2, densest, 10 * width)
-        yield Guess(0.32, 1.05 * densest, 50 * width)
+# Cheap beams first. Wide ones go to the densest signals.
+GUESSES = (
+    *(Guess(bias, density, 0.01) for bias in (0.3, 0.15, 0.55) for density in (1, 0.6)),
+    Guess(0.7, 1, 0.01),
+    Guess(0.25, 0.9, 0.04, upper_share=0.2),
+    Guess(0.25, 0.9, 0.04, upper_share=0.8),
+    Guess(0.3, 1, 0.08),
+    Guess(0.5, 0.8, 0.08),
+    Guess(0.2, 1, 0.08),
+    Guess(0.32, 1.05, 0.45),
+)
 
 
-def beam_search(design: Design, y: np.ndarray, guess: Guess) -> np.ndarray:
+def beam_starts(design: Design, y: np.ndarray) -> Iterator[np.ndarray]:
+    """Rough coefficients from one beam after another, until the work budget is spent."""
+    n, d = design.n, max(int(design.usable.sum()), 1)
+    # With many rows for each feature, least squares finds them all.
+    few = min(FEW_ROWS * np.log(d), 2 * d)
+    left = budget = WORK * min(1, few / n, n / TOO_FEW_ROWS) ** WORK_DECAY
+    densest = min(n / (1.25 * np.log(max(d, 2))), d / 2)
+    for guess in GUESSES:
+        sparsity, row_work = guess.density * densest, n * (design.d + SCORING_WORK)
+        width = max(1, int(guess.effort * budget / (_steps(sparsity) * row_work)))
+        left -= _steps(sparsity) * (width * row_work + STEP_WORK) + FOLLOW_UP_WORK
+        if left < 0:
+            return
+        yield beam_search(design, y, guess, sparsity, width)
+
+
+def _steps(sparsity: float) -> int:
+    return int(1.2 * sparsity) + 1
+
+
+def beam_search(
+    design: Design, y: np.ndarray, guess: Guess, sparsity: float, width: int
+) -> np.ndarray:
     """Return rough coefficients. ``y`` has mean square 1."""
     d = design.d
-    step = float(0.9 * (1 - guess.bias_share) / guess.sparsity) ** 0.5
+    step = float(0.9 * (1 - guess.bias_share) / sparsity) ** 0.5
     moves = np.ascontiguousarray(step * design.columns, dtype=np.float32)
     # Summed keys identify a model whatever the order in which its features came in.
     keys = np.random.default_rng(0).integers(2**62, size=d)
@@ -62,19 +87,19 @@ def beam_search(design: Design, y: np.ndarray, guess: Guess) -> np.ndarray:
     likelihood, field, gamma, variance = _two_peak_fit(residuals, guess)
     best_cost, best_path = np.inf, paths[0]
 
-    for size in range(1, int(1.2 * guess.sparsity) + 2):
+    for size in range(1, _steps(sparsity) + 1):
         pull = (residuals - gamma * (np.tanh(field) - (2 * guess.upper_share - 1))) / variance
         slopes = pull @ moves.T
         promise = np.abs(slopes)
         promise += (likelihood - np.einsum("ij,ij->i", pull, pull) * (step**2 / 2))[:, None]
-        parents, features = np.divmod(_roughly_largest(promise, SHORTLIST * guess.width), d)
+        parents, features = np.divmod(_roughly_largest(promise, SHORTLIST * width), d)
         signs = np.where(slopes[parents, features] > 0, 1, -1).astype(np.int8)
         names, distinct = np.unique(names[parents] + signs * keys[features], return_index=True)
         parents, features, signs = parents[distinct], features[distinct], signs[distinct]
 
         residuals = residuals[parents] - signs[:, None] * moves[features]
         likelihood, field, gamma, variance = _two_peak_fit(residuals, guess)
-        kept = np.argsort(-likelihood)[: guess.width]
+        kept = np.argsort(-likelihood)[:width]
         residuals, names, likelihood = residuals[kept], names[kept], likelihood[kept]
         field, gamma, variance = field[kept], gamma[kept], variance[kept]
         paths = np.column_stack([paths[parents[kept]], (signs * (features + 1))[kept]])

@@ -1,17 +1,22 @@
 """The sparse regression that is left when no hidden group is found."""
 
 import warnings
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
 
-from fairopt.regression.design import Design
-from fairopt.regression.subset import Subset
+from fairopt.regression._fit.design import Design
+from fairopt.regression._fit.subset import select_subset
 
 # Each penalty on the path is this fraction of the one before.
 PATH_RATIO = 0.8
+# Estimated risks within this factor are as good as equal.
+SAME_RISK = 1.01
+# Selection flatters a feature that is not this many standard errors past what chance would give.
+CLEAR_CUT = 2
 
 
 class Lasso(NamedTuple):
@@ -19,17 +24,31 @@ class Lasso(NamedTuple):
     risk: float
 
 
-def plain_coefficients(design: Design, subset: Subset, lasso: Lasso) -> np.ndarray:
-    """The lasso, tuned by generalised cross-validation, unless a clear-cut subset does better.
+class Plain:
+    """Two fits without groups: the most probable subset, and the lasso tuned for prediction."""
 
-    Selection flatters a subset whose weakest feature only just got in, so such a one never wins.
-    """
-    size = len(subset.features)
-    noise = subset.unexplained / (design.n - size - 1)
-    clear_cut = subset.weakest > noise * (np.sqrt(2 * np.log(design.d)) + 2) ** 2
-    if clear_cut and _risk(design, subset.unexplained, size) < 1.01 * lasso.risk:
-        return subset.dense(design.d)
-    return lasso.coef
+    def __init__(self, design: Design, y: np.ndarray) -> None:
+        self.design, self.y = design, y
+        self.subset = select_subset(design, y)
+
+    @cached_property
+    def lasso(self) -> Lasso:
+        return _tuned_lasso(self.design, self.y)
+
+    @property
+    def subset_predicts(self) -> bool:
+        """Whether the subset's estimated risk is as low as the lasso's."""
+        risk = _risk(self.design, self.subset.unexplained, len(self.subset.features))
+        return risk < SAME_RISK * self.lasso.risk
+
+    def coefficients(self) -> np.ndarray:
+        """The lasso, unless the subset does as well and no feature of it only just got in."""
+        design, subset = self.design, self.subset
+        noise = subset.unexplained / (design.n - len(subset.features) - 1)
+        clear_cut = subset.weakest > noise * (np.sqrt(2 * np.log(design.d)) + CLEAR_CUT) ** 2
+        if clear_cut and self.subset_predicts:
+            return subset.slopes.dense(design.d)
+        return self.lasso.coef
 
 
 def _risk(design: Design, rss: float, size: int) -> float:
@@ -37,7 +56,7 @@ def _risk(design: Design, rss: float, size: int) -> float:
     return rss / max(design.n - size - design.centred, 0.1) ** 2
 
 
-def tuned_lasso(design: Design, y: np.ndarray) -> Lasso:
+def _tuned_lasso(design: Design, y: np.ndarray) -> Lasso:
     """Walk down the lasso path until the estimated risk has clearly turned upwards."""
     y = design.centre(y)
     products, gram = design.columns @ y, design.gram

@@ -1,0 +1,146 @@
+"""The one verdict. Two groups must lead one peak, have no simpler cause, and show a valley."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.special import logit
+
+from fairopt.regression._fit import oddities
+from fairopt.regression._fit.gap import VaryingGap, varying_gap
+from fairopt.regression._fit.model import Slopes
+from fairopt.regression._fit.rules import follows_a_rule
+from fairopt.regression._fit.score import FEWEST_MEMBERS, SMALLEST_NOISE, Fit, Problem
+from fairopt.regression._fit.search import flat_rival
+from fairopt.regression._fit.valley import COARSE, FINE, Split, Valley, valleys
+from fairopt.regression.evidence import THRESHOLD, Evidence
+
+# A valley's depth in standard errors. Flat noise seldom makes a certain one.
+CERTAIN, VISIBLE, FAINT = 2.6, 2.0, 1.0
+# A valley's floor as a share of its rim. In a long table any awkward noise has significant dips,
+# but they are shallow.
+DEEP, MARKED, SHALLOW = 0.6, 0.75, 0.9
+# The doubt left by two equal normal groups that are 3.3, and 2.3, deviations apart.
+CLEAR, OVERLAPPING = 0.2, 0.45
+# Further peaks that hold this share of the rows overturn the model. Lesser ones get a note.
+FURTHER_SHARE = 0.08
+# A gap whose deviation is the first share of its mean gets a note. At the second it overturns
+# the model, unless a constant gap mislabels less than the third share of the rows.
+GAP_DRIFTS, GAP_VARIES, RELABELLED = 0.1, 1 / 3, 0.05
+# A search can bend a few residuals into two peaks. Evidence is discounted by one row for each
+# coefficient and by this many more, which keeps false groups under 5% from 50 rows on.
+OTHER_PARAMETERS = 20
+
+
+class Trial:
+    """The best two groups against the best rounded peak. Each test runs only if it is needed."""
+
+    def __init__(self, problem: Problem, two: Fit, one: Fit, plain: Slopes) -> None:
+        self.problem, self.two, self.one, self.plain = problem, two, one, plain
+        self.split = Split.of(problem, two)
+        self.valley = self.split.valley()
+        self.residuals = problem.y - one.rows.at.centre
+
+    def evidence(self, names: Sequence[str]) -> Evidence:
+        """The verdict, with notes that call the columns by these names."""
+        problem, verdict, notes, residuals = self.problem, self._verdict(), [], self.residuals
+        if verdict == "two_groups":
+            residuals = self.split.within * self.split.gap
+            if self._has_further_peak(FINE, CERTAIN, problem.fewest / len(residuals)):
+                notes.append("Some rows form a further peak, and were given to the nearer group.")
+        if verdict in ("two_groups", "varying_gap") and self._gap and self._gap.change > GAP_DRIFTS:
+            notes.append(f"The gap is not constant: it changes with {names[self._gap.feature]!r}.")
+        seen = oddities.piles_and_outliers(problem.y, residuals)
+        if verdict in ("one_peak", "no_valley"):
+            verdict = next(iter(seen), verdict)
+        notes += [*seen.values(), *oddities.order_notes(problem.design, residuals, names)]
+        return Evidence(verdict, self._strength, tuple(notes), float(self.valley.errors))
+
+    def _verdict(self) -> str:
+        if oddities.has_few_values(self.problem.y):
+            return "few_values"
+        if np.abs(self.residuals).max() < 10 * SMALLEST_NOISE:
+            return "exact"
+        lead = self._lead(self.two, self.one)
+        separate = self.two.doubt < OVERLAPPING or _is_certain(self.valley, self.two)
+        possible = separate and lead >= THRESHOLD / 2
+        if possible and (cause := self._simpler_cause()):
+            return cause
+        further = possible and self._has_further_peak(COARSE, VISIBLE, FURTHER_SHARE)
+        found = possible and not further and self._strength >= THRESHOLD and self._shows_valley()
+        gap = self._gap
+        if gap and gap.change > GAP_VARIES and not (found and gap.relabelled < RELABELLED):
+            if _is_certain(Split.of(self.problem, gap.fit).valley(), gap.fit):
+                return "varying_gap"
+            found = False
+        if found or further:
+            return "two_groups" if found else "more_groups"
+        if possible and (lead - self._gate_gain >= THRESHOLD / 2 or self.valley.errors >= FAINT):
+            return "inconclusive"
+        return "no_valley" if self._strength >= THRESHOLD else "one_peak"
+
+    def _simpler_cause(self) -> str:
+        """The verdict if something other than a hidden label makes the split, or ''."""
+        problem, split = self.problem, self.split
+        if blamed := oddities.made_by_ties(problem.y, split):
+            return blamed
+        if split.smaller < problem.fewest:
+            return "outliers"
+        if follows_a_rule(problem, self.two.model, split):
+            return "nonlinear"
+        return "inconclusive" if oddities.made_by_drift(problem.y, split) else ""
+
+    def _lead(self, fit: Fit, rival: Fit) -> float:
+        return self._discounted(fit.support - rival.support)
+
+    def _discounted(self, nats: float) -> float:
+        """Twice a log-likelihood ratio, with a Bartlett-style discount for small samples."""
+        used = len(self.two.model.mean.features) + OTHER_PARAMETERS
+        return float(2 * nats * max(1 - used / len(self.problem.y), 0.1))
+
+    @cached_property
+    def _strength(self) -> float:
+        """The lead over one peak, which may be flat-topped unless a valley rules that out."""
+        lead = self._lead(self.two, self.one)
+        if lead < THRESHOLD or _is_certain(self.valley, self.two):
+            return lead
+        return min(lead, self._lead(self.two, flat_rival(self.problem, self.one, self.two)))
+
+    def _shows_valley(self) -> bool:
+        """A gate can imitate a curve, so a lead that is owed to it needs a certain valley."""
+        if _is_certain(self.valley, self.two):
+            return True
+        seen = self.valley.errors >= VISIBLE or self.two.doubt < CLEAR
+        seen &= self.valley.floor < SHALLOW
+        seen |= _is_certain(self.split.valley(FINE), self.two)
+        return seen and self._strength - self._gate_gain >= THRESHOLD
+
+    @cached_property
+    def _gate_gain(self) -> float:
+        """The strength that is lost when every row gets the same odds."""
+        model, rows = self.two.model, self.two.rows
+        if not model.gate.features:
+            return 0.0
+        blind = rows.at._replace(log_odds=logit(self.split.gate.mean()))
+        return self._discounted(rows.logs.sum() - model.evaluate(blind, self.problem.y).logs.sum())
+
+    @cached_property
+    def _gap(self) -> VaryingGap | None:
+        """The rival with a varying gap, if it leads."""
+        rival = varying_gap(self.problem, self.two, self.plain)
+        if rival and min(self._lead(rival.fit, each) for each in (self.two, self.one)) >= THRESHOLD:
+            return rival
+        return None
+
+    def _has_further_peak(self, bandwidth: float, errors: float, share: float) -> bool:
+        """Whether two valleys each cut off this share of the rows. Repeated rows count once."""
+        residuals = self.split.residuals[self.split.distinct]
+        rows = max(share * len(residuals), FEWEST_MEMBERS)
+        found = valleys(residuals, bandwidth=bandwidth)
+        return sum(v.errors >= errors and v.floor < MARKED and v.rows >= rows for v in found) > 1
+
+
+def _is_certain(valley: Valley, fit: Fit) -> bool:
+    """Each fitted slope could have helped to dig the valley, and so raises the bar."""
+    slopes = sum(len(each.features) for each in fit.model.slopes)
+    return valley.errors**2 >= CERTAIN**2 + slopes and valley.floor < DEEP
