@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # The strength that two groups need. Set on simulated noise of many shapes with no group in it.
-THRESHOLD = 6.0
+THRESHOLD = 5.0
 
 MEANINGS = {
     "two_groups": "The residuals form two separate peaks.",
@@ -38,7 +38,7 @@ class Evidence:
         - ``"exact"``: there are no residuals.
     strength : float
         Twice the log-likelihood ratio of two groups to the best single peak, after each has paid
-        for its features, shrunk in small samples. Two groups need at least 6. The peak may be
+        for its features, shrunk in small samples. Two groups need at least 5. The peak may be
         flat-topped, unless the valley is too deep for that.
     notes : tuple of str
         What else was seen, whatever the verdict: outliers, floors, ceilings, wild cells, a

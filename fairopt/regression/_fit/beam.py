@@ -17,14 +17,14 @@ from fairopt.regression._fit.design import Design
 SHORTLIST = 4
 # The budget, in multiplications, up to this many rows for each unit of log(d). More rows make the
 # other starts surer, so beyond that it falls as this power: steeply, but never by a step.
-WORK = 7e9
+WORK = 1.6e10
 FEW_ROWS = 18
 WORK_DECAY = 6
 # Below this, rows could hardly show two groups if the features were known, and it falls likewise.
 TOO_FEW_ROWS = 45
 # What scoring a child costs for each row, what a step costs however narrow the beam, and what
 # following up its result costs, in the same units.
-SCORING_WORK, STEP_WORK, FOLLOW_UP_WORK = 400, 1.5e6, 3e7
+SCORING_WORK, STEP_WORK, FOLLOW_UP_WORK = 800, 3e6, 6e7
 
 
 class Guess(NamedTuple):

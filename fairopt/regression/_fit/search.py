@@ -8,7 +8,7 @@ import numpy as np
 from fairopt.regression._fit.beam import beam_starts
 from fairopt.regression._fit.climb import HEAT_STEPS, best, climb, tune
 from fairopt.regression._fit.design import Design
-from fairopt.regression._fit.model import Model, Parameters, Slopes
+from fairopt.regression._fit.model import Parameters, Slopes
 from fairopt.regression._fit.plain import Plain
 from fairopt.regression._fit.robust import spread_rows, tame
 from fairopt.regression._fit.score import SMALLEST_NOISE, Fit, Problem
@@ -23,6 +23,9 @@ ROWS_PER_FEATURE = 20
 DECISIVE = 20
 SETTLED = 0.1
 SHARP = 3.5
+# Groups in this much doubt are not worth the work of refining them on a long table.
+BLURRED = 0.6
+LONG_TABLE = 5000
 # Tuning seldom gains a fresh start this many nats, or a single peak this many for each row.
 WITHIN_REACH = 10
 HOPELESS = 0.3
@@ -36,8 +39,12 @@ def search(problem: Problem, plain: Plain) -> tuple[Fit, Fit]:
     if np.any(tamed != problem.y):  # Extreme values may be errors, or come from a skewed feature.
         means.append(select_subset(problem.design, tamed).slopes)
     one = best(tune(problem, one_group(problem, each), steps=0) for each in means)
-    two = climb(problem, tune(problem, _best_first_start(problem, one.model.mean)))
-    if not _is_decisive(problem, two, one):
+    first = _best_first_start(problem, one.model.mean)
+    few_rows = problem.design.n < ROWS_PER_FEATURE * problem.design.d
+    if first.doubt > BLURRED and len(problem.y) > LONG_TABLE and not few_rows:
+        return tune(problem, first.model, steps=0), climb(problem, one)
+    two = climb(problem, tune(problem, first.model))
+    if few_rows and not _is_decisive(problem, two, one):
         one = climb(problem, one)
         for rough in _rough_means(problem, plain, one):
             start = tune(problem, start_from(problem, rough), steps=0)
@@ -89,27 +96,26 @@ def _is_decisive(problem: Problem, two: Fit, one: Fit) -> bool:
     return two.support - one.support > DECISIVE and two.doubt < SETTLED and at.gamma > SHARP * noise
 
 
-def _best_first_start(problem: Problem, plain: Slopes) -> Model:
-    """The winner of the heats, which a long table holds on a sample of its rows."""
+def _best_first_start(problem: Problem, plain: Slopes) -> Fit:
+    """The winner of the heats, which a long table holds, and scores, on a sample of its rows."""
     design = problem.design
     size = max(SAMPLE_ROWS, ROWS_PER_FEATURE * len(plain.features))
     if design.n <= size:
-        return best(tune(problem, each, HEAT_STEPS) for each in first_starts(problem, plain)).model
+        return best(tune(problem, each, HEAT_STEPS) for each in first_starts(problem, plain))
     rows = spread_rows(problem.y - plain.at(design.columns), size)
     sample = Design(design.columns.T[rows], centred=True)
     fewest = problem.fewest * size / design.n
     small = replace(problem, design=sample, y=problem.y[rows], fewest=fewest)
     features = [j for j in plain.features if sample.usable[j]]
     plain = Slopes(features, plain.dense(design.d)[features] * sample.scale[features])
-    model = _best_first_start(small, plain).rescaled(sample.offset, sample.scale)
-    return replace(model, stray_density=problem.stray_density)
+    fit = _best_first_start(small, plain)
+    model = fit.model.rescaled(sample.offset, sample.scale)
+    return replace(fit, model=replace(model, stray_density=problem.stray_density))
 
 
 def _rough_means(problem: Problem, plain: Plain, one: Fit) -> Iterator[Slopes]:
     """Starts for when the rows are too few for the plain subset to hold the right features."""
     design = problem.design
-    if design.n >= ROWS_PER_FEATURE * design.d:
-        return
     if not set(one.model.mean.features) <= set(plain.subset.features):
         yield one.model.mean
     if not plain.subset_predicts:

@@ -102,7 +102,7 @@ class Trial:
     def _strength(self) -> float:
         """The lead over one peak, which may be flat-topped unless a valley rules that out."""
         lead = self._lead(self.two, self.one)
-        if lead < THRESHOLD or _is_certain(self.valley, self.two):
+        if lead < THRESHOLD or self.two.doubt > OVERLAPPING or _is_certain(self.valley, self.two):
             return lead
         return min(lead, self._lead(self.two, flat_rival(self.problem, self.one, self.two)))
 
