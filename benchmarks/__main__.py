@@ -5,7 +5,16 @@ import warnings
 
 from sklearn.exceptions import ConvergenceWarning
 
-from benchmarks import accuracy, chapters, everyday, lowrank, papers, regression, report
+from benchmarks import (
+    accuracy,
+    chapters,
+    everyday,
+    lowrank,
+    papers,
+    real_tables,
+    regression,
+    report,
+)
 from fairopt.teaching import use_book_style
 
 SECTIONS = {
@@ -14,6 +23,7 @@ SECTIONS = {
     "papers": lambda: report.timing_table(papers.timings()),
     "everyday": lambda: report.timing_table(everyday.timings()),
     "chapters": chapters.chapters,
+    "real_tables": real_tables.real_tables,
     "recovery": accuracy.recovery,
     "off_generator": accuracy.off_generator,
     "false_alarms": accuracy.false_alarms,

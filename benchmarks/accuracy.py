@@ -22,6 +22,7 @@ NOISES = {
     "exponential": stats.expon(),
     "heteroscedastic": stats.norm(),
     "uniform": stats.uniform(),
+    "trend plus noise": stats.trapezoid(0.2, 0.8),
 }
 VARIANTS: dict[str, dict[str, Any]] = {
     "correlation 0.7": {"correlation": 0.7},
@@ -113,6 +114,9 @@ def false_alarms() -> pd.DataFrame:
         for shape, n_runs in [
             ("50 x 10", 100),
             ("50 x 100", 40),
+            ("100 x 5", 100),
+            ("200 x 5", 100),
+            ("400 x 5", 100),
             ("200 x 400", 40),
             ("500 x 50", 100),
             ("2000 x 20", 100),
@@ -129,12 +133,13 @@ def power() -> pd.DataFrame:
         return {
             "Found": model.groups_found_,
             "Found, γ within 10%": abs(2 * model.gamma_ / distance - 1) < 0.1,
-            "Interval holds γ": low < distance / 2 < high,
+            "Inconclusive": model.evidence_.verdict == "inconclusive",
+            "Interval holds γ": low < distance / 2 < high if model.groups_found_ else np.nan,
         }
 
-    cases = [("normal", 3), ("exponential", 4), ("log-normal", 4), ("t(3)", 4)]
+    cases = [("normal", 3), ("normal", 4), ("exponential", 4), ("log-normal", 4), ("t(3)", 4)]
     table = pd.concat(run(trial, {"noise": [a], "distance": [b]}, 200) for a, b in cases)
-    return table.rename_axis(["Noise", "Deviations apart"]).reset_index()
+    return table.rename_axis(["Noise", "Deviations apart"]).astype(float).round(2).reset_index()
 
 
 def prediction() -> pd.DataFrame:

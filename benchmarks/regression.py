@@ -41,7 +41,7 @@ def fit_against_lasso(
         lambda: FairSparseRegression().fit(X, y),
         baseline=("LassoCV", lambda: LassoCV().fit(X, y)),
         quality=lambda model: f"coefficient error {np.linalg.norm(model.coef_ - data.w):.3f}",
-        allowed=lambda seconds: seconds,
+        allowed=lambda seconds: seconds / 2,
     )
 
 

@@ -46,6 +46,12 @@ def test_a_method_imports_only_itself_and_the_shared_helpers(method):
     assert parts - SHARED == {method}
 
 
+def test_every_loop_has_a_bound():
+    for path in (ROOT / "fairopt").rglob("*.py"):
+        nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        assert not any(isinstance(node, ast.While) for node in nodes), path
+
+
 def test_importing_fairopt_loads_no_solver_and_no_plotting():
     code = "import sys, fairopt, fairopt.regression, fairopt.lowrank; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()

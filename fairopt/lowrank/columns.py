@@ -151,7 +151,8 @@ class ColumnSearch:
         """Return the best of all sets."""
         sets = combinations(range(self.diagonals.shape[1]), self.k)
         best = np.arange(self.k)
-        while batch := list(islice(sets, 2**18 // (self.k * self.diagonals.size) + 1)):
+        size = 2**18 // (self.k * self.diagonals.size) + 1
+        for batch in iter(lambda: list(islice(sets, size)), []):
             candidates = np.array([best, *batch])
             best = candidates[self._cost(self.regress(candidates)[1]).argmin()]
         return best
@@ -192,7 +193,7 @@ class ColumnSearch:
         """Exchange until nothing helps, looking at all columns only when a shortlist runs dry."""
         everything = pool = np.arange(self.diagonals.shape[1])
         best, least = columns, np.inf
-        while True:
+        for _ in range(2 * self.k * len(everything)):
             visited.add(frozenset(columns))
             cost, costs = self._exchange_costs(columns, pool)
             if cost > least:  # Rounding error promised a gain that was not there.
@@ -208,6 +209,7 @@ class ColumnSearch:
                 return best
             else:
                 pool, least = everything, np.inf
+        return best
 
     def _exchange_costs(self, columns: np.ndarray, pool: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the cost now, and after each chosen column is exchanged for each in the pool."""

@@ -120,7 +120,8 @@ def descend_to_optimum(
     sketched = [A @ S for A in matrices]
 
     Y, steps, deadline = pooled_svd(sketched, k).components, [], time.monotonic() + time_limit
-    while True:
+    # The start is within sqrt(groups) of the optimum, and each step gains 1 + epsilon.
+    for _ in range(int(np.log(len(matrices)) / np.log1p(epsilon)) + 2):
         alpha = fair_cost(sketched, Y) / (1 + epsilon)
         steps.append(check_feasible(sketched, k, alpha, max(0, deadline - time.monotonic())))
         if steps[-1].components is None:

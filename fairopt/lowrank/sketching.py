@@ -159,7 +159,9 @@ def select_lp_columns(
             "fewer columns or a smaller sketch. FairPCA finds a fair subspace at any size."
         )
     chosen, remaining = np.arange(0), np.arange(m)
-    while len(remaining) and len(chosen) < budget:
+    for _ in range(budget):
+        if not len(remaining) or len(chosen) == budget:
+            break
         size = min(2 * k, budget - len(chosen), len(remaining))
         # The batch fits itself, so it is set aside. The last batch must answer for all the rest.
         others, owed = len(remaining) - size, budget - len(chosen) - size

@@ -101,7 +101,10 @@ def solve_miqp(
     deadline = monotonic() + time_limit
     bound, n_nodes = 0.0, 0
     status: Status = "optimal"
-    while best.objective > rounding:
+    # Each retry starts from at most half the objective, so a float's range bounds their number.
+    for _ in range(2 * np.finfo(float).maxexp):
+        if best.objective <= rounding:
+            break
         before = best.objective
         z, bound, nodes, timed_out = _branch(X, y, gamma, lam, best, deadline - monotonic())
         n_nodes += nodes

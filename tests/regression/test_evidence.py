@@ -1,6 +1,7 @@
 """What FairSparseRegression says when there are no groups."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.datasets import load_diabetes
@@ -8,6 +9,7 @@ from sklearn.linear_model import LassoCV
 
 from fairopt import FairSparseRegression
 from fairopt.datasets import load_crime, make_biased_regression
+from fairopt.regression.evidence import THRESHOLD
 
 NOISES = {
     "normal": lambda rng, x: rng.normal(size=len(x)),
@@ -16,7 +18,13 @@ NOISES = {
     "exponential": lambda rng, x: rng.exponential(size=len(x)),
     "heteroscedastic": lambda rng, x: rng.normal(size=len(x)) * np.abs(x),
     "uniform": lambda rng, x: rng.uniform(-2, 2, len(x)),
+    "trend plus noise": lambda rng, x: rng.uniform(0, 10, len(x)) + rng.normal(size=len(x)),
+    "triangular": lambda rng, x: rng.triangular(0, 0, 4, len(x)),
 }
+
+
+def levels(*shares):
+    return np.random.default_rng(1).choice(len(shares), 600, p=shares)
 
 
 @pytest.mark.parametrize("noise", NOISES)
@@ -29,6 +37,17 @@ def test_false_alarms_are_rare(noise):
         y = X[:, :3].sum(axis=1) + NOISES[noise](rng, X[:, 0])
         alarms += FairSparseRegression().fit(X, y).groups_found_
     assert alarms <= 0.05 * len(shapes)
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize(("n", "d"), [(100, 3), (200, 10), (400, 3)])
+def test_false_alarms_are_rare_with_few_features_too(noise, n, d):
+    alarms = 0
+    for seed in range(6000, 6060):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(n, d))
+        alarms += FairSparseRegression().fit(X, X[:, 0] + NOISES[noise](rng, X[:, 0])).groups_found_
+    assert alarms <= 0.05 * 60
 
 
 @pytest.mark.parametrize(
@@ -44,6 +63,19 @@ def test_false_alarms_are_rare(noise):
         ("nonlinear", lambda X, e: X[:, 0] + 3 * (np.abs(X[:, 1]) > 0.7) + 0.3 * e),
         ("nonlinear", lambda X, e: X[:, 0] + 3 * (X[:, 1] > 0) * (X[:, 2] > 0) + 0.3 * e),
         ("nonlinear", lambda X, e: X[:, 0] + 2 * np.sign(X[:, 1] * X[:, 2]) + 0.3 * e),
+        ("nonlinear", lambda X, e: X[:, 0] + 6 * (np.abs(X[:, 1:3]) < 1).all(axis=1) + e),
+        ("nonlinear", lambda X, e: X[:, 0] + 6 * (np.abs(X[:, 1:4]) < 1.2).all(axis=1) + e),
+        ("nonlinear", lambda X, e: X[:, 0] + 6 * (np.hypot(X[:, 1], X[:, 2]) < 1.2) + e),
+        ("nonlinear", lambda X, e: X[:, 0] + 6 * (X[:, 1] + X[:, 2] - X[:, 3] > 0.3) + e),
+        ("nonlinear", lambda X, e: X[:, 0] + 3 * np.sign(X[:, 1:4].prod(axis=1)) + e),
+        ("nonlinear", lambda X, e: X[:, 0] + 3 * np.sign(np.sin(4 * X[:, 1])) + e),
+        ("more_groups", lambda X, e: X[:, 0] + 5 * levels(0.5, 0.3, 0.2) + e),
+        ("more_groups", lambda X, e: X[:, 0] + 5 * levels(1 / 3, 1 / 3, 1 / 3) + e),
+        ("more_groups", lambda X, e: X[:, 0] + 6 * levels(0.25, 0.25, 0.25, 0.25) + e),
+        ("varying_gap", lambda X, e: (2 * levels(0.5, 0.5) - 1) * (1 + 2 * X[:, 1]) + 0.5 * e),
+        ("varying_gap", lambda X, e: (2 * levels(0.5, 0.5) - 1) * 2 * X[:, 1] + 0.5 * e),
+        ("inconclusive", lambda X, e: X[:, 0] + 10 * stats.norm.cdf(e)),
+        ("exact", lambda X, e: X[:, :4].sum(axis=1)),
     ],
 )
 def test_look_alikes_are_named(verdict, outcome):
@@ -54,7 +86,26 @@ def test_look_alikes_are_named(verdict, outcome):
     assert not model.groups_found_
     assert model.gamma_ == 0
     assert not model.hidden_.any()
-    assert str(model.evidence_) in repr(model.summary())
+    text = repr(model.summary())
+    assert str(model.evidence_) in text
+    assert model.evidence_.strength < THRESHOLD or "No hidden groups found" not in text
+
+
+def test_a_random_walk_is_no_group_and_gets_a_note():
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(500, 5))
+        model = FairSparseRegression().fit(X, X[:, 0] + rng.normal(size=500).cumsum())
+        assert not model.groups_found_
+        assert "random walk" in str(model.evidence_)
+
+
+def test_a_row_number_gets_a_note_even_with_rows_dropped_and_shuffled():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"line": np.arange(400), "age": rng.integers(20, 65, 400)})
+    table = table.sample(300, random_state=0)
+    notes = FairSparseRegression().fit(table, table.age + rng.normal(size=300)).evidence_.notes
+    assert notes == ("Column 'line' looks like a row number or an identifier.",)
 
 
 def test_neither_gamma_nor_assume_groups_counts_as_evidence():

@@ -17,9 +17,10 @@ def is_exact(model, data):
 
 @pytest.mark.parametrize(
     ("n", "d", "runs", "least"),
-    [(62, 100, 20, 10), (78, 500, 20, 10), (100, 100, 60, 57), (140, 500, 60, 57)],
+    [(62, 100, 60, 51), (78, 500, 60, 41), (100, 100, 60, 57), (140, 500, 60, 57)],
 )
 def test_exact_recovery_from_few_samples(n, d, runs, least):
+    """The first two allow about one standard error below 90% and 75%."""
     draws = (make_biased_regression(n, d, random_state=5000 + run) for run in range(runs))
     assert sum(is_exact(FairSparseRegression().fit(D.X, D.y), D) for D in draws) >= least
 
@@ -40,19 +41,35 @@ def test_with_clear_groups_the_fit_is_least_squares_on_the_truth(options):
 
 
 @pytest.mark.parametrize(
-    ("law", "gamma"), [(stats.norm(), 1.5), (stats.expon(), 2), (stats.lognorm(1), 2)]
+    ("law", "gamma", "n"),
+    [(stats.norm(), 1.5, 1500), (stats.expon(), 2, 500), (stats.lognorm(1), 2, 500)],
 )
-def test_close_groups_are_found_and_the_interval_covers(law, gamma):
+def test_close_groups_are_found_and_the_interval_covers(law, gamma, n):
+    """Normal groups 3 deviations apart need over 1,000 rows to be told from flat noise."""
     accurate = covered = 0
     for seed in range(5000, 5040):
-        data = make_biased_regression(500, 20, gamma=gamma, noise=0, random_state=seed)
-        noise = law.rvs(500, random_state=seed) / law.std()
+        data = make_biased_regression(n, 20, gamma=gamma, noise=0, random_state=seed)
+        noise = law.rvs(n, random_state=seed) / law.std()
         model = FairSparseRegression().fit(data.X, data.y + noise)
         accurate += abs(model.gamma_ / gamma - 1) < 0.1
         low, high = model.gamma_interval_
         covered += low < gamma < high < low + 0.3 * gamma
     assert accurate >= 38
     assert covered >= 34
+
+
+def test_close_groups_in_few_rows_are_found_or_inconclusive():
+    draws = (make_biased_regression(400, 10, gamma=1.5, noise=1, random_state=s) for s in range(30))
+    verdicts = [FairSparseRegression().fit(D.X, D.y).evidence_.verdict for D in draws]
+    assert set(verdicts) == {"two_groups", "inconclusive"}
+
+
+def test_one_more_row_does_not_make_recovery_collapse():
+    draws = [make_biased_regression(170, 75, n_informative=36, random_state=s) for s in range(20)]
+    for n in (149, 150, 151, 170):
+        fits = [FairSparseRegression().fit(D.X[:n], D.y[:n]) for D in draws]
+        right = [np.array_equal(m.hidden_, D.z[:n]) for m, D in zip(fits, draws, strict=True)]
+        assert sum(right) >= 12, n
 
 
 @pytest.mark.parametrize(
