@@ -29,6 +29,13 @@ def unchanged_on_error(estimator: BaseEstimator) -> Iterator[None]:
         raise
 
 
+def unmasked(values: Any) -> Any:
+    """Turn what a masked array hides into missing values. NumPy would drop the mask."""
+    if not np.ma.is_masked(values):
+        return values
+    return values.astype(float if values.dtype.kind in NUMERIC_KINDS else object).filled(np.nan)
+
+
 def read_features(
     estimator: BaseEstimator, X: Any, *, reset: bool, check_finite: bool = True, **options: Any
 ) -> Any:
@@ -38,7 +45,7 @@ def read_features(
             if dtype.kind not in NUMERIC_KINDS:
                 _refuse_text(X.iloc[:, position], f"Column {X.columns[position]!r} of X")
     options.setdefault("dtype", np.float64)
-    X = validate_data(estimator, X, reset=reset, ensure_all_finite=False, **options)
+    X = validate_data(estimator, unmasked(X), reset=reset, ensure_all_finite=False, **options)
     if check_finite:
         refuse_non_finite(estimator, X)
     return X
@@ -49,7 +56,7 @@ def read_outcome(X: Any, y: Any, n_rows: int) -> np.ndarray:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     refuse_misaligned(X, y, "y")
-    values = pd.Series(column_or_1d(y, warn=True))
+    values = pd.Series(column_or_1d(unmasked(y), warn=True))
     if len(values) != n_rows:
         raise ValueError(f"X has {n_rows} rows but y has {len(values)}.")
     _refuse_text(values, "y")
@@ -65,7 +72,7 @@ def read_vector(
     if isinstance(values, pd.Series):
         values = values.to_numpy(na_value=np.nan)
     try:
-        vector = np.asarray(values)
+        vector = np.asarray(unmasked(values))
         if vector.dtype.kind in "cmM":
             raise TypeError(f"its values have type {vector.dtype}")
         vector = vector.astype(float)

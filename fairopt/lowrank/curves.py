@@ -8,9 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fairopt._validation import check_choice, check_count
-from fairopt.lowrank._moments import Mixture, Moments
-from fairopt.lowrank.losses import FLOORS, read_rows, summarise
-from fairopt.lowrank.subspace import solve
+from fairopt.lowrank._data.moments import Mixture, Moments
+from fairopt.lowrank._data.rows import read_rows
+from fairopt.lowrank._solve.posing import given_centre, pose
+from fairopt.lowrank._solve.problem import FLOORS, SubspaceProblem
+from fairopt.lowrank._solve.subspace import solve
 
 
 def loss_curve(
@@ -48,10 +50,11 @@ def loss_curve(
     rows, ranks = read_rows(X, sensitive_features), list(ranks)
     for k in ranks:
         check_count("Each rank", k, min(rows.X.shape), "min(n_samples, n_features)")
-    summary, records = summarise(rows, objective, center, max(ranks, default=1)), []
+    storage, _ = pose(rows, objective, given_centre(rows, center), max(ranks, default=1))
+    records = []
     for k in ranks:
-        problem = summary.problem(k)
-        fair, plain = solve(problem), problem.losses(problem.principal_axes()[:, :k])
+        problem = SubspaceProblem.of(storage, k)
+        fair, plain = solve(problem), problem.losses(problem.principal_axes())
         for method, losses in [("PCA", plain), ("FairPCA", fair.losses)]:
             by_group = zip(rows.labels, losses, strict=True)
             records += [(k, method, group, loss, fair.lower_bound) for group, loss in by_group]
@@ -89,7 +92,7 @@ def tradeoff_curve(
     check_count("n_components", n_components, min(rows.X.shape), "min(n_samples, n_features)")
     if n_points < 2:
         raise ValueError(f"n_points must be at least 2, one for each end, not {n_points}.")
-    problem = summarise(rows, objective, center, n_components).problem(n_components)
+    _, problem = pose(rows, objective, given_centre(rows, center), n_components)
     fair = solve(problem)
     # From this emphasis on, the blend can give every group its weight under fair PCA.
     saturation = 1 - (fair.weights / problem.pooled).min()
@@ -97,8 +100,7 @@ def tradeoff_curve(
     found = [(problem.pooled @ fair.losses, fair.objective)]
     for emphasis in emphases[:-1]:
         blend = _Blend(problem.moments, problem.pooled, emphasis)
-        floors, noise = blend.of(problem.floors), blend.of(problem.noise)
-        result = solve(replace(problem, moments=blend, floors=floors, noise=noise))
+        result = solve(replace(problem, moments=blend, floors=blend.of(problem.floors)))
         losses = problem.losses(result.components.T)
         found.append((problem.pooled @ losses, losses.max()))
     # With many groups, the subspace found for one emphasis may be the best for another too.

@@ -1,6 +1,5 @@
 """Principal components for the worst-off group."""
 
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -10,20 +9,20 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from fairopt._validation import check_choice, check_count, read_features, unchanged_on_error
-from fairopt.lowrank._groups import merge_labels
-from fairopt.lowrank.losses import (
-    FLOORS,
-    Rows,
-    Summary,
-    group_scales,
-    projection_losses,
-    read_rows,
-    summarise,
-    summarise_scatter,
+from fairopt._validation import (
+    check_choice,
+    check_count,
+    read_features,
+    unchanged_on_error,
+    unmasked,
 )
+from fairopt.lowrank._data.rows import GroupedRows, read_rows
+from fairopt.lowrank._data.storage import Storage, group_scales
+from fairopt.lowrank._solve.posing import Stream, given_centre, pose, pose_chunk, projection_losses
+from fairopt.lowrank._solve.problem import FLOORS, SubspaceProblem
+from fairopt.lowrank._solve.subspace import solve
+from fairopt.lowrank.paper.cost import stable_signs
 from fairopt.lowrank.scoring import GroupEstimator
-from fairopt.lowrank.subspace import FairSubspace, Problem, solve, stable_signs
 
 
 class FairPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GroupEstimator):
@@ -80,6 +79,7 @@ class FairPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GroupEstimator)
     """
 
     __metadata_request__partial_fit = {"sensitive_features": True}
+    _stream: Stream | None
 
     def __init__(
         self, n_components: int = 2, *, objective: str = "error", center: bool = True
@@ -107,21 +107,10 @@ class FairPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GroupEstimator)
         self
         """
         with unchanged_on_error(self):
-            rows = self._read(X, sensitive_features, reset=True)
+            rows = self._read(X, sensitive_features)
             check_count("n_components", self.n_components, len(rows.codes), "n_samples")
-            settings = self.objective, self.center, self.n_components
-            summary = summarise(rows, *settings)
-            problem = summary.problem(self.n_components)
-            result = solve(problem)
-            # Large columns that nearly cancel, such as two amounts and their total, drown the
-            # small losses in rounding error. Along the axes just found, nothing cancels.
-            if (
-                problem.blur(result.components).max()
-                > 1e-8 * abs(result.objective) + problem.noise.max()
-            ):
-                turned = summarise(rows, *settings, result.components)
-                return self._solve(replace(turned, scatter=summary.scatter))
-            return self._keep(summary, problem, result)
+            centre = given_centre(rows, self.center)
+            return self._solve(*pose(rows, self.objective, centre, self.n_components))
 
     def partial_fit(
         self, X: ArrayLike, y: None = None, *, sensitive_features: ArrayLike | None = None
@@ -129,25 +118,20 @@ class FairPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GroupEstimator)
         """Add a chunk of rows, and refit as if all the rows so far had been passed to :meth:`fit`.
 
         A group may first appear in any chunk. One square matrix is kept for each group. If huge
-        columns nearly cancel, :meth:`fit` reads the rows twice; this cannot, and ``gap_`` shows
-        the digits that are lost.
+        columns nearly cancel, the first chunk must show it; otherwise ``gap_`` shows the digits
+        that are lost.
         """
         with unchanged_on_error(self):
             first = not hasattr(self, "components_")
-            earlier = getattr(self, "_scatter", None)
-            if not first and earlier is None:
+            if not first and self._stream is None:
                 raise ValueError(
                     "partial_fit cannot continue this fit, which kept no moments because they "
                     "would outgrow the data. Pass every chunk to partial_fit, on a new FairPCA."
                 )
-            rows = self._read(X, sensitive_features, reset=first)
-            scatter, labels = rows.scatter(self.center), rows.labels
-            if earlier is not None:
-                known = self.group_losses_.index
-                labels = merge_labels(known, rows.labels)
-                places = labels.get_indexer(known), labels.get_indexer(rows.labels)
-                scatter = earlier.merged(scatter, places, len(labels), self.center)
-            return self._solve(summarise_scatter(scatter, labels, self.objective))
+            known, stream = (None, None) if first else (self.group_losses_.index, self._stream)
+            rows = self._read(X, sensitive_features, known)
+            posed = pose_chunk(rows, self.objective, self.center, self.n_components, stream)
+            return self._solve(*posed)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Return the coordinates of the rows in the subspace. No group label is needed."""
@@ -163,7 +147,7 @@ class FairPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GroupEstimator)
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """Return the points of the subspace with these coordinates, in the original features."""
         check_is_fitted(self)
-        scores = check_array(X, dtype=[float, np.float32])
+        scores = check_array(unmasked(X), dtype=[float, np.float32])
         if scores.shape[1] != len(self.components_):
             raise ValueError(
                 f"X has {scores.shape[1]} columns, not the {len(self.components_)} components."
@@ -175,35 +159,33 @@ class FairPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GroupEstimator)
     def group_losses(self, X: ArrayLike, *, sensitive_features: ArrayLike) -> pd.Series:
         """Return each group's loss on any rows, such as held-out ones, by group label."""
         check_is_fitted(self)
-        rows = read_rows(X, sensitive_features, self, reset=False)
+        rows = read_rows(X, sensitive_features, self, self.group_losses_.index)
         return projection_losses(rows, self.components_.T, self.mean_, self.objective)
 
-    def _read(self, X: ArrayLike, sensitive_features: ArrayLike | None, reset: bool) -> Rows:
+    def _read(
+        self, X: ArrayLike, sensitive_features: ArrayLike | None, known: pd.Index | None = None
+    ) -> GroupedRows:
         check_choice("objective", self.objective, FLOORS)
-        check_choice("center", self.center, (True, False))
-        rows = read_rows(X, sensitive_features, self, reset)
+        rows = read_rows(X, sensitive_features, self, known)
         check_count("n_components", self.n_components, rows.X.shape[1])
         return rows
 
-    def _solve(self, summary: Summary) -> Self:
-        problem = summary.problem(self.n_components)
-        return self._keep(summary, problem, solve(problem))
-
-    def _keep(self, summary: Summary, problem: Problem, result: FairSubspace) -> Self:
-        self.components_ = stable_signs(summary.lift(result.components))
-        self.mean_ = summary.centre.copy()
-        self.group_losses_ = pd.Series(result.losses, summary.labels, name=self.objective)
-        self.group_weights_ = pd.Series(result.weights, summary.labels, name="weight")
+    def _solve(self, storage: Storage, problem: SubspaceProblem) -> Self:
+        result = solve(problem)
+        self.components_ = stable_signs(storage.lift(result.components))
+        self.mean_ = storage.centre.copy()
+        self.group_losses_ = pd.Series(result.losses, storage.labels, name=self.objective)
+        self.group_weights_ = pd.Series(result.weights, storage.labels, name="weight")
         self.objective_ = result.objective
         self.lower_bound_ = result.lower_bound
         self.gap_ = result.gap
 
-        whole = problem.pooled @ summary.moments.diagonals.sum(axis=1)
-        unit = (1 / group_scales(self.objective, summary.counts)).sum()
-        self.explained_variance_ = result.variances * unit / max(summary.counts.sum() - 1, 1)
+        whole = problem.pooled @ storage.moments.traces
+        unit = (1 / group_scales(self.objective, storage.counts)).sum()
+        self.explained_variance_ = result.variances * unit / max(storage.counts.sum() - 1, 1)
         self.explained_variance_ratio_ = result.variances / (whole or 1.0)
         self._n_features_out = self.n_components
-        self._scatter = summary.scatter
+        self._stream = None if storage.scatter is None else (storage.scatter, storage.rotation)
         return self
 
     def __sklearn_tags__(self) -> Tags:

@@ -1,6 +1,6 @@
-"""Column selection for the worst-off group, as a scikit-learn selector."""
+"""Column selection for the worst-off group, as a scikit-learn selector and as a function."""
 
-from math import comb
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fairopt._threads import one_blas_thread
-from fairopt._validation import check_count, unchanged_on_error
-from fairopt.lowrank.columns import ColumnSearch, error_ratios, zero_error
-from fairopt.lowrank.losses import read_rows
+from fairopt._validation import check_choice, check_count, unchanged_on_error
+from fairopt.lowrank._data.rows import GroupedRows, read_rows
+from fairopt.lowrank._solve.columns import ColumnSearch, rebuild_losses
+from fairopt.lowrank._solve.posing import given_centre
+from fairopt.lowrank._solve.precision import cancels
 from fairopt.lowrank.scoring import GroupEstimator
 
-# Up to this many regressions, one for each group and set of columns, take a few milliseconds.
-QUICK_TO_ENUMERATE = 2_000
+COLUMN_OBJECTIVES = ("error", "total", "relative")
 
 
 class FairColumnSelector(SelectorMixin, GroupEstimator):
@@ -81,40 +81,95 @@ class FairColumnSelector(SelectorMixin, GroupEstimator):
         """Choose the columns. The arguments are those of :meth:`fairopt.FairPCA.fit`."""
         with unchanged_on_error(self):
             rows = read_rows(X, sensitive_features, self)
-            d = rows.X.shape[1]
-            check_count("n_columns", self.n_columns, d)
-            search = ColumnSearch(rows, self.n_columns, self.objective, self.center)
-            few = comb(d, self.n_columns) * len(rows.labels) <= QUICK_TO_ENUMERATE and d <= 100
-            with one_blas_thread(d <= 1000):
-                columns = search.exact() if few else search.swaps()
-            self._coefficients, errors = search.regress(columns)
-            self._coefficients[:, :, columns] = np.eye(self.n_columns)
-            self.support_ = np.isin(np.arange(d), columns)
-            self.mean_ = search.centre
-            self.group_losses_ = pd.Series(search.losses(errors), rows.labels, name=self.objective)
-            self.objective_ = float(self.group_losses_.max())
+            chosen, self.mean_, self._coefficients = _select(
+                rows, self.n_columns, "auto", self.objective, self.center
+            )
+            self.support_ = np.isin(np.arange(rows.X.shape[1]), chosen.columns)
+            self.group_losses_, self.objective_ = chosen.losses, chosen.objective
         return self
 
     def group_losses(self, X: ArrayLike, *, sensitive_features: ArrayLike) -> pd.Series:
         """Return each group's loss on any rows, using the coefficients that it had in training."""
         check_is_fitted(self)
-        rows = read_rows(X, sensitive_features, self, reset=False)
+        rows = read_rows(X, sensitive_features, self, self.group_losses_.index)
         known = dict(zip(self.group_losses_.index, self._coefficients, strict=True))
         if unseen := [label for label in rows.labels if label not in known]:
             raise ValueError(
                 f"The group {unseen[0]!r} had no training rows, so it has no coefficients. "
                 "Stratify the split by group."
             )
-        moments = rows.around(self.mean_, self.objective)
-        kept = moments.rows[:, self.support_] - moments.centre[self.support_]
-        losses = np.zeros(len(rows.labels))
-        for group, label in enumerate(rows.labels):
-            losses[group] = moments.residual(group, kept, known[label])
-        if self.objective == "relative":
-            k = kept.shape[1]
-            losses = error_ratios(losses, moments.least_errors(k), zero_error(moments, k))
+        coefficients, kept = [known[label] for label in rows.labels], np.flatnonzero(self.support_)
+        losses = rebuild_losses(rows, self.objective, self.mean_, kept, coefficients)
         return pd.Series(losses, rows.labels, name=self.objective)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return self.support_
+
+
+@dataclass(frozen=True)
+class ColumnSelection:
+    """The positions of the ``columns``, the ``losses`` by group, and the largest, ``objective``."""
+
+    columns: np.ndarray
+    losses: pd.Series
+    objective: float
+
+
+def select_columns(
+    X: ArrayLike,
+    n_columns: int,
+    *,
+    sensitive_features: ArrayLike,
+    method: str = "swaps",
+    objective: str = "error",
+    center: bool = True,
+) -> ColumnSelection:
+    """Minimise the largest group loss over sets of columns, by one of three methods.
+
+    Parameters
+    ----------
+    X, n_columns, sensitive_features, objective, center
+        As in :class:`~fairopt.FairColumnSelector`.
+    method : {"swaps", "greedy", "exact"}
+        ``"greedy"`` adds the best column, one at a time, and lists them in that order.
+        ``"swaps"`` then exchanges columns until no exchange helps, from several greedy starts.
+        ``"exact"`` tries every set.
+
+    Returns
+    -------
+    ColumnSelection
+
+    Raises
+    ------
+    fairopt.errors.TooLargeError
+        If ``"exact"`` would need more than about a minute.
+
+    Examples
+    --------
+    >>> from fairopt.lowrank import select_columns
+    >>> X = [[3, 1, 0], [0, 1, 3]]
+    >>> select_columns(X, 1, sensitive_features=["a", "b"], method="exact", center=False).columns
+    array([1])
+    """
+    check_choice("method", method, ("swaps", "greedy", "exact"))
+    return _select(read_rows(X, sensitive_features), n_columns, method, objective, center)[0]
+
+
+def _select(
+    rows: GroupedRows, k: int, method: str, objective: str, center: bool
+) -> tuple[ColumnSelection, np.ndarray, np.ndarray]:
+    """Return the selection, the centre, and each group's coefficients on the sorted columns."""
+    check_choice("objective", objective, COLUMN_OBJECTIVES)
+    check_count("n_columns", k, rows.X.shape[1])
+    search = ColumnSearch(rows, k, objective, given_centre(rows, center))
+    columns = getattr(search, method)()
+    kept = np.sort(columns)
+    coefficients, errors = search.regress(kept)
+    coefficients[:, :, kept] = np.eye(k)
+    losses = search.losses(errors)
+    # A large column that the kept ones nearly rebuild leaves an error that only the rows show.
+    if cancels(errors.max(), np.delete(search.diagonals, kept, axis=1).sum(axis=1).max()):
+        losses = rebuild_losses(rows, objective, search.centre, kept, list(coefficients))
+    series = pd.Series(losses, rows.labels, name=objective)
+    return ColumnSelection(columns, series, float(losses.max())), search.centre, coefficients

@@ -1,18 +1,18 @@
 """Sparse regression when an unrecorded group label shifts the outcome."""
 
-from fairopt.regression.alternation import AlternationResult, alternate
-from fairopt.regression.assumptions import (
+from fairopt.regression.estimator import FairSparseRegression
+from fairopt.regression.evidence import Evidence
+from fairopt.regression.paper.alternation import AlternationResult, alternate
+from fairopt.regression.paper.assumptions import (
     Assumptions,
     check_assumptions,
     check_population_assumptions,
     printed_lambda,
     proof_lambda,
 )
-from fairopt.regression.estimator import FairSparseRegression
-from fairopt.regression.evidence import Evidence
-from fairopt.regression.hardness import PartitionReduction, reduce_partition
-from fairopt.regression.miqp import MIQPResult, solve_miqp
-from fairopt.regression.relaxation import (
+from fairopt.regression.paper.hardness import PartitionReduction, reduce_partition
+from fairopt.regression.paper.miqp import MIQPResult, solve_miqp
+from fairopt.regression.paper.relaxation import (
     InvexityCheck,
     NonconvexityWitness,
     check_invexity,
@@ -21,8 +21,8 @@ from fairopt.regression.relaxation import (
     nonconvexity_witness,
     relaxed_objective,
 )
+from fairopt.regression.paper.witness import KKTResiduals, Witness, primal_dual_witness
 from fairopt.regression.summary import Summary
-from fairopt.regression.witness import KKTResiduals, Witness, primal_dual_witness
 
 __all__ = [
     "AlternationResult",

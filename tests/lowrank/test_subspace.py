@@ -11,7 +11,8 @@ from fairopt import FairPCA
 from fairopt.datasets import load_credit
 from fairopt.errors import TooLargeError
 from fairopt.lowrank import solve_fair_subspace, solve_sdp
-from fairopt.lowrank._spectrum import least_error
+from fairopt.lowrank._data.moments import MatrixMixture
+from fairopt.lowrank._solve.spectrum import least_error
 
 TRUE_GAP = [[[2, 1], [1, 1]], [[1, 1], [1, 2]], [[2, -1], [-1, 2]]]
 # Tantipongpipat et al. (2019): the relaxation's largest excess on the credit data, for k = 1 to 8.
@@ -100,7 +101,9 @@ def test_larger_problems_are_certified_by_their_weights(n_groups, d):
 def test_an_eigenvector_that_the_iteration_cannot_see_is_still_counted():
     values = 1 / np.arange(1.0, 401)
     blind_start = np.eye(400)[:, 1:9]
-    assert least_error(np.diag(values), 3, 1e-8, blind_start) == pytest.approx(values[3:].sum())
+    assert least_error(MatrixMixture(np.diag(values)), 3, 1e-8, blind_start) == pytest.approx(
+        values[3:].sum()
+    )
 
 
 @pytest.mark.parametrize("n_groups", PUBLISHED)

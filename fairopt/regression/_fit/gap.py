@@ -13,7 +13,7 @@ from fairopt.regression._fit.score import SMALLEST_NOISE, Fit, Problem
 from fairopt.regression._fit.valley import contested
 
 # Without a trace this many standard errors past chance, the rival is not worth fitting.
-MARGIN = 1.0
+TRACE_MARGIN = 1.0
 
 
 class VaryingGap(NamedTuple):
@@ -39,7 +39,7 @@ def varying_gap(problem: Problem, two: Fit, plain: Slopes) -> VaryingGap | None:
     bends = np.einsum("ij,ij,j->i", design.columns, design.columns, traces[1]) / 2**0.5
     errors = np.maximum(np.abs(traces @ design.columns.T).max(axis=0), bends)
     j = int(errors.argmax())
-    if errors[j] < np.sqrt(2 * np.log(3 * design.d)) + MARGIN:
+    if errors[j] < np.sqrt(2 * np.log(3 * design.d)) + TRACE_MARGIN:
         return None
 
     def with_feature(mean: Slopes) -> Slopes:

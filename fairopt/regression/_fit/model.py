@@ -60,7 +60,7 @@ class Slopes(NamedTuple):
 NO_SLOPES = Slopes([], np.zeros(0))
 
 
-class Rows(NamedTuple):
+class RowFits(NamedTuple):
     """Each row's log density, and its chances of lying in the upper and in the lower group.
 
     What the chances leave is that of being a stray. ``gradient`` has a row for each of the
@@ -106,18 +106,18 @@ class Model:
         varying = [level + each.at(columns) for level, each in pairs]
         return Parameters._make([*varying, *self.constants[3:]])
 
-    def evaluate(self, at: Parameters, y: np.ndarray) -> Rows:
+    def evaluate(self, at: Parameters, y: np.ndarray) -> RowFits:
         """The density of y under the parameters ``at``, with its derivatives."""
         n = len(y)
-        rows = Rows(at, np.empty(n), np.empty((1 + self.grouped, n)), np.empty((len(at), n)))
+        rows = RowFits(at, np.empty(n), np.empty((1 + self.grouped, n)), np.empty((len(at), n)))
         for start in range(0, n, BLOCK_ROWS):
             block = np.s_[start : start + BLOCK_ROWS]
             varying = (each[block] if np.ndim(each) else each for each in at[:3])
             outputs = (each[..., block] for each in rows[1:])
-            self._fill(Rows(Parameters._make([*varying, *at[3:]]), *outputs), y[block])
+            self._fill(RowFits(Parameters._make([*varying, *at[3:]]), *outputs), y[block])
         return rows
 
-    def _fill(self, rows: Rows, y: np.ndarray) -> None:
+    def _fill(self, rows: RowFits, y: np.ndarray) -> None:
         at = rows.at
         sides = SIDES if self.grouped else np.zeros((1, 1))
         tail, power = 1 + exp(at.log_tail), 2 + exp(at.log_flatness)

@@ -22,7 +22,7 @@ RULE_FEATURES = 4
 PAIRED = 1000
 TRIPLED = 16
 # A term is a suspect if it is this many standard errors past the largest that chance would give.
-MARGIN = 0.3
+SUSPECT_MARGIN = 0.3
 # A rule must remove this share of what the gate leaves unexplained.
 EXPLAINED = 0.5
 # A gate that errs on fewer rows than this share of the smaller group is a step, not odds.
@@ -90,7 +90,7 @@ def _suspects(X: np.ndarray, surprise: np.ndarray) -> list[list[int]]:
     triples = np.abs((weighted[: len(few), None] * signs[: len(few)]) @ signs[: len(few)].T)
     found = []
     for errors, names in ((singles, np.arange(len(X))), (pairs, many), (triples, few)):
-        chance = np.sqrt(2 * np.log(errors.size + 1)) + MARGIN
+        chance = np.sqrt(2 * np.log(errors.size + 1)) + SUSPECT_MARGIN
         for place in np.argwhere(errors > chance):
             found.append((errors[tuple(place)] - chance, sorted(set(names[place].tolist()))))
     return [term for _, term in sorted(found, reverse=True)]

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit
 
 from fairopt.regression._fit.design import Design
-from fairopt.regression._fit.model import Model, Parameters, Rows
+from fairopt.regression._fit.model import Model, Parameters, RowFits
 from fairopt.regression._fit.subset import description_cost
 
 # Noise below this, with y in standard units, is taken for rounding error.
@@ -54,7 +54,7 @@ class Fit:
     """
 
     model: Model
-    rows: Rows
+    rows: RowFits
     support: float
     doubt: float
     settled: bool
@@ -77,13 +77,15 @@ def prior(model: Model) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([PRIOR_MEAN, np.zeros(sum(sizes))]), spreads**-2.0
 
 
-def scored(problem: Problem, model: Model, rows: Rows, log_posterior: float, settled: bool) -> Fit:
+def scored(
+    problem: Problem, model: Model, rows: RowFits, log_posterior: float, settled: bool
+) -> Fit:
     """Complete the score of a model whose log-likelihood and prior sum to ``log_posterior``."""
     support = log_posterior - _price(problem.design, model, rows)
     return Fit(model, rows, support, _doubt(problem, rows) if model.grouped else 0.0, settled)
 
 
-def _price(design: Design, model: Model, rows: Rows) -> float:
+def _price(design: Design, model: Model, rows: RowFits) -> float:
     """Nats needed to name the features, and to state their slopes and any second spread."""
     total = 0.0 if "contrast" in model.fixed else log(design.n) / 2
     for slopes, values, by in zip(model.slopes, rows.at, rows.gradient, strict=False):
@@ -93,7 +95,7 @@ def _price(design: Design, model: Model, rows: Rows) -> float:
     return total
 
 
-def _doubt(problem: Problem, rows: Rows) -> float:
+def _doubt(problem: Problem, rows: RowFits) -> float:
     if rows.chances.sum(1).min() < problem.fewest:
         return 1.0
     gate = expit(rows.at.log_odds)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from fairopt._threads import one_blas_thread
 from fairopt.regression._fit.climb import tune
 from fairopt.regression._fit.design import Design
 from fairopt.regression._fit.estimates import estimate
@@ -19,8 +18,6 @@ from fairopt.regression._fit.search import plainest_groups, search
 from fairopt.regression._fit.verdict import Trial
 from fairopt.regression.evidence import Evidence
 
-# Below this many entries, starting BLAS threads costs more than they save.
-THREADED_ENTRIES = 10**6
 # The search leaves a long table's fit near enough for this many steps to finish it.
 FINAL_STEPS = 3
 NO_SIGN = ("one_peak", "no_valley", "outliers")
@@ -51,49 +48,45 @@ def fit_table(
     assume_groups: bool,
 ) -> Result:
     """Search, judge and estimate. The settings are those of ``FairSparseRegression``."""
-    with one_blas_thread(X.shape[0] * X.shape[1] < THREADED_ENTRIES):
+    design = Design(X, centred=True)
+    if cells := wild_cells(design, y):
+        kept = np.delete(np.arange(len(y)), [row for row, _ in cells])
+        notes = _cell_notes(X, cells, names)
+        X, y = X[kept], y[kept]
         design = Design(X, centred=True)
-        if cells := wild_cells(design, y):
-            kept = np.delete(np.arange(len(y)), [row for row, _ in cells])
-            notes = _cell_notes(X, cells, names)
-            X, y = X[kept], y[kept]
-            design = Design(X, centred=True)
-        # The verdict does not depend on whether the user wants an intercept.
-        reported = design if fit_intercept else Design(X, centred=False)
+    # The verdict does not depend on whether the user wants an intercept.
+    reported = design if fit_intercept else Design(X, centred=False)
 
-    with one_blas_thread():
-        origin, unit = _standard_units(y)
-        standard = (y - origin) / unit
-        problem = Problem(
-            design, standard, gamma and gamma / unit, redlining, smallest_group(len(y))
-        )
-        plain = Plain(design, standard)
-        two, one = search(problem, plain)
-        evidence = Trial(problem, two, one, plain.subset.slopes).evidence(names)
-        evidence = replace(evidence, notes=(*notes, *evidence.notes)) if cells else evidence
-        target = standard if fit_intercept else y / unit
+    origin, unit = _standard_units(y)
+    standard = (y - origin) / unit
+    problem = Problem(design, standard, gamma and gamma / unit, redlining, smallest_group(len(y)))
+    plain = Plain(design, standard)
+    two, one = search(problem, plain)
+    evidence = Trial(problem, two, one, plain.subset.slopes).evidence(names)
+    evidence = replace(evidence, notes=(*notes, *evidence.notes)) if cells else evidence
+    target = standard if fit_intercept else y / unit
 
-        found = evidence.verdict == "two_groups"
-        if not (found or assume_groups):
-            plain = plain if fit_intercept else Plain(reported, target)
-            coef = plain.coefficients() * unit / reported.scale
-            return Result(evidence, coef, (y.mean() - design.offset @ coef) * fit_intercept)
+    found = evidence.verdict == "two_groups"
+    if not (found or assume_groups):
+        plain = plain if fit_intercept else Plain(reported, target)
+        coef = plain.coefficients() * unit / reported.scale
+        return Result(evidence, coef, (y.mean() - design.offset @ coef) * fit_intercept)
 
-        if evidence.verdict in NO_SIGN:
-            problem = replace(problem, gated=False)
-            two = plainest_groups(problem, plain)
-        two = tune(problem, two.model, FINAL_STEPS, final=True)
-        fit = estimate(problem, two, reported, target)
-        coef = fit.mean.dense(design.d) * unit / reported.scale
-        intercept = (origin + fit.level * unit - design.offset @ coef) * fit_intercept
-        low, high = fit.low, fit.high
-        if not (found or gamma):
-            # Unproven groups may have no gap, or one that is the whole of the residuals' spread.
-            residuals = standard - one.rows.at.centre
-            low, high = 0.0, max(high, residuals.std())
-        interval = (gamma, gamma) if gamma else (float(low * unit), float(high * unit))
-        groups = two.model.rescaled(design.offset, design.scale, origin, unit)
-        return Result(evidence, coef, intercept, gamma or fit.gamma * unit, interval, groups)
+    if evidence.verdict in NO_SIGN:
+        problem = replace(problem, gated=False)
+        two = plainest_groups(problem, plain)
+    two = tune(problem, two.model, FINAL_STEPS, final=True)
+    fit = estimate(problem, two, reported, target)
+    coef = fit.mean.dense(design.d) * unit / reported.scale
+    intercept = (origin + fit.level * unit - design.offset @ coef) * fit_intercept
+    low, high = fit.low, fit.high
+    if not (found or gamma):
+        # Unproven groups may have no gap, or one that is the whole of the residuals' spread.
+        residuals = standard - one.rows.at.centre
+        low, high = 0.0, max(high, residuals.std())
+    interval = (gamma, gamma) if gamma else (float(low * unit), float(high * unit))
+    groups = two.model.rescaled(design.offset, design.scale, origin, unit)
+    return Result(evidence, coef, intercept, gamma or fit.gamma * unit, interval, groups)
 
 
 def _standard_units(y: np.ndarray) -> tuple[float, float]:

@@ -15,10 +15,14 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fairopt._validation import Seed, check_count
 from fairopt.errors import TooLargeError
-from fairopt.lowrank._spectrum import random_basis
-from fairopt.lowrank.cost import compress, fair_cost, pooled_svd, read_group_matrices
-from fairopt.lowrank.sketching import affine_embedding
-from fairopt.lowrank.subspace import stable_signs
+from fairopt.lowrank.paper.cost import (
+    compress,
+    fair_cost,
+    pooled_svd,
+    read_group_matrices,
+    stable_signs,
+)
+from fairopt.lowrank.paper.sketching import affine_embedding
 
 # The subspaces of rank k in m dimensions have k (m - k) degrees of freedom.
 MAX_FREEDOM = 7
@@ -106,7 +110,7 @@ def descend_to_optimum(
             f"not {epsilon} and {time_limit}."
         )
     # A few combinations of the columns show that the rank is too high, long before an SVD would.
-    probe = random_basis(d, k + MAX_FREEDOM + 1)
+    probe = np.random.default_rng(0).standard_normal((d, min(d, k + MAX_FREEDOM + 1)))
     _refuse_out_of_reach(k, sketch_size or matrix_rank(np.vstack([A @ probe for A in matrices])))
     matrices = compress(matrices)
     start, stacked = pooled_svd(matrices, k), np.vstack(matrices)

@@ -5,15 +5,14 @@ from numpy.typing import ArrayLike
 from scipy.linalg import orth
 from scipy.special import gamma
 
-from fairopt._threads import one_blas_thread
 from fairopt._validation import Seed, check_count
 from fairopt.errors import TooLargeError
-from fairopt.lowrank.cost import read_matrix
+from fairopt.lowrank.paper.cost import read_matrix
 
 # Past this, p-th powers leave the range of a float. It is log2 of four billion groups.
 MAX_P = 32
 # Entries in the weighted copies of the chosen columns, one copy for each regression (1 GB).
-MAX_ENTRIES = 2**27
+MAX_REGRESSION_ENTRIES = 2**27
 TRIALS_PER_ROUND = 5
 REGRESSION_STEPS = 10
 
@@ -60,7 +59,6 @@ def affine_embedding(dimension: int, size: int, random_state: Seed = None) -> np
     return dvoretzky_embedding(size, dimension, 2, random_state).T
 
 
-@one_blas_thread()
 def lewis_weights(matrix: ArrayLike, p: float) -> np.ndarray:
     """Find the w that equals the leverage scores of ``diag(w) ** (1/2 - 1/p) @ matrix``.
 
@@ -121,7 +119,6 @@ def sample_lewis_rows(
     return rows, (size * chances[rows]) ** (-1 / p)
 
 
-@one_blas_thread()
 def select_lp_columns(
     matrix: ArrayLike, k: int, p: float, n_columns: int | None = None, random_state: Seed = None
 ) -> np.ndarray:
@@ -153,7 +150,10 @@ def select_lp_columns(
     budget = m if n_columns is None else n_columns
     check_count("k", k, m, "the number of columns")
     check_count("n_columns", budget, m, "the number of columns")
-    if p != 2 and M.size * (n_columns or min(m, 2 * k * np.log2(2 * m / k))) > MAX_ENTRIES:
+    if (
+        p != 2
+        and M.size * (n_columns or min(m, 2 * k * np.log2(2 * m / k))) > MAX_REGRESSION_ENTRIES
+    ):
         raise TooLargeError(
             f"The ℓp regressions on a {len(M):,} x {m:,} matrix would need over 1 GB. Use p=2, "
             "fewer columns or a smaller sketch. FairPCA finds a fair subspace at any size."

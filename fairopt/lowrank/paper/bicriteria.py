@@ -8,20 +8,20 @@ from numpy.typing import ArrayLike
 from scipy.linalg import orth
 
 from fairopt._validation import Seed, check_count
-from fairopt.lowrank.cost import (
+from fairopt.lowrank.paper.cost import (
     Approximation,
     compress,
     fair_cost,
     read_components,
     read_group_matrices,
+    stable_signs,
 )
-from fairopt.lowrank.sketching import (
+from fairopt.lowrank.paper.sketching import (
     dvoretzky_embedding,
     lewis_weights,
     sample_lewis_rows,
     select_lp_columns,
 )
-from fairopt.lowrank.subspace import stable_signs
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairopt.errors import TooLargeError
-from fairopt.lowrank.cost import read_matrix
+from fairopt.lowrank.paper.cost import read_matrix
 
 MAX_VARIABLES = 5_000
 

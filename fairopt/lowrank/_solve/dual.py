@@ -7,12 +7,13 @@ semidefinite relaxation, so every step knows how far it is from the optimum.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
 from scipy.special import expit, exprel
 
-from fairopt.lowrank._spectrum import spectrum
+from fairopt.lowrank._solve.precision import spectrum
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,7 @@ class SmallProblem:
         return self.offsets + flat @ (dropped @ dropped.T).ravel()
 
 
-@dataclass(frozen=True)
-class DualPoint:
+class DualPoint(NamedTuple):
     """Group weights with their bound, and the relaxed solution that they imply."""
 
     weights: np.ndarray

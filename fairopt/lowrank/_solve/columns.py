@@ -1,98 +1,71 @@
 """Choose the columns from which every group can best rebuild the rest."""
 
-from dataclasses import dataclass
 from itertools import combinations, islice
 from math import comb
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
-from scipy import sparse
 from scipy.linalg.blas import dger
 
-from fairopt._validation import check_choice, check_count
 from fairopt.errors import TooLargeError
-from fairopt.lowrank._groups import rows_by_group
-from fairopt.lowrank._moments import MatrixMoments, Moments
-from fairopt.lowrank._scatter import MAX_ENTRIES, take_rows
-from fairopt.lowrank.losses import Rows, group_scales, read_rows
-from fairopt.lowrank.subspace import rounding_error
+from fairopt.lowrank._data.moments import MatrixMoments, Moments, RowMoments
+from fairopt.lowrank._data.rows import GroupedRows, reserve
+from fairopt.lowrank._data.storage import Storage, group_scales, store
+from fairopt.lowrank._solve.posing import pose
+from fairopt.lowrank._solve.precision import rounding_error
 
-COLUMN_OBJECTIVES = ("error", "total", "relative")
+# Up to this many regressions, one for each group and set of columns, take a few milliseconds.
+QUICK_TO_ENUMERATE = 2_000
 # Enumeration may fit this many regression coefficients in all, which takes some tens of seconds.
 MAX_EXACT_WORK = 5e8
+# The moments are held this many times over during a search.
+SEARCH_COPIES = 4
 
 
-@dataclass(frozen=True)
-class ColumnSelection:
-    """The positions of the ``columns``, the ``losses`` by group, and the largest, ``objective``."""
-
-    columns: np.ndarray
-    losses: pd.Series
-    objective: float
-
-
-def select_columns(
-    X: ArrayLike,
-    n_columns: int,
-    *,
-    sensitive_features: ArrayLike,
-    method: str = "swaps",
-    objective: str = "error",
-    center: bool = True,
-) -> ColumnSelection:
-    """Minimise the largest group loss over sets of columns, by one of three methods.
-
-    Parameters
-    ----------
-    X, n_columns, sensitive_features, objective, center
-        As in :class:`~fairopt.FairColumnSelector`.
-    method : {"swaps", "greedy", "exact"}
-        ``"greedy"`` adds the best column, one at a time, and lists them in that order.
-        ``"swaps"`` then exchanges columns until no exchange helps, from several greedy starts.
-        ``"exact"`` tries every set.
-
-    Returns
-    -------
-    ColumnSelection
-
-    Raises
-    ------
-    fairopt.errors.TooLargeError
-        If ``"exact"`` would need more than about a minute.
-
-    Examples
-    --------
-    >>> from fairopt.lowrank import select_columns
-    >>> X = [[3, 1, 0], [0, 1, 3]]
-    >>> select_columns(X, 1, sensitive_features=["a", "b"], method="exact", center=False).columns
-    array([1])
-    """
-    check_choice("method", method, ("swaps", "greedy", "exact"))
-    rows = read_rows(X, sensitive_features)
-    d = rows.X.shape[1]
-    check_count("n_columns", n_columns, d)
-    most_sets = MAX_EXACT_WORK / (len(rows.labels) * n_columns * (d + 10))
-    if method == "exact" and most_sets < comb(d, n_columns):
-        raise TooLargeError(
-            f"There are too many ways to choose {n_columns} of {d} columns to try them all. "
-            "Use method='swaps', as FairColumnSelector does."
-        )
-    search = ColumnSearch(rows, n_columns, objective, center)
-    columns = getattr(search, method)()
-    losses = pd.Series(search.losses(search.regress(columns)[1]), rows.labels, name=objective)
-    return ColumnSelection(columns, losses, float(losses.max()))
+def rebuild_losses(
+    rows: GroupedRows, objective: str, centre: np.ndarray, columns: np.ndarray, coefficients: list
+) -> np.ndarray:
+    """Each group's loss when its own ``coefficients`` rebuild its rows from these columns."""
+    moments = RowMoments(rows, centre, group_scales(objective, np.bincount(rows.codes)))
+    errors = moments.residuals(moments.rows[:, columns] - moments.centre[columns], coefficients)
+    if objective != "relative":
+        return errors
+    return _ratios(errors, _yardsticks(rows, centre, len(columns), moments))
 
 
-def zero_error(moments: Moments, k: int) -> np.ndarray:
-    """Return the error of each group that counts as none."""
-    return 1000 * rounding_error(moments.diagonals, k) + np.finfo(float).tiny
+def _yardsticks(rows: GroupedRows, centre: np.ndarray, k: int, moments: Moments) -> np.ndarray:
+    """Each group's least error at rank k, or if that is less, the error that counts as none."""
+    # A group of at most k rows can be rebuilt exactly, but for the error that the ridge adds.
+    none = (
+        1000 * rounding_error(moments, k) + 1e-11 * (np.bincount(rows.codes) <= k) * moments.traces
+    )
+    return np.maximum(pose(rows, "excess", centre, k)[1].floors, none + np.finfo(float).tiny)
 
 
-def error_ratios(errors: np.ndarray, least: np.ndarray, zero: np.ndarray) -> np.ndarray:
+def _ratios(errors: np.ndarray, yardsticks: np.ndarray) -> np.ndarray:
     """Return the ``"relative"`` losses. Two errors that are both zero have the ratio 1."""
-    least = np.maximum(least, zero)
-    return np.sqrt(np.maximum(errors, least) / least)
+    return np.sqrt(np.maximum(errors, yardsticks) / yardsticks)
+
+
+def _factors(storage: Storage) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the C_i. For short groups, return arrays with the same products, and the rows."""
+    moments, counts, d = storage.moments, storage.counts, len(storage.centre)
+    is_thin = isinstance(moments, RowMoments) and 2 * counts.max() < d
+    reserve(
+        SEARCH_COPIES * len(counts) * (counts.max() if is_thin else d) * d,
+        f"Choosing among {d:,} columns for {len(counts):,} group(s)",
+        "Screen out some columns first, or merge the rare groups.",
+    )
+    if isinstance(moments, MatrixMoments):
+        return moments.scales[:, None, None] * moments.products, None
+    assert isinstance(moments, RowMoments)
+    groups = [moments.mix(np.arange(len(counts)) == i) for i in range(len(counts))]
+    if not is_thin:
+        return np.array([group.gram(of_columns=True) for group in groups]), None
+    thin = np.zeros((len(counts), counts.max(), d))
+    for block, group in zip(thin, groups, strict=True):
+        block[: len(group.roots)] = group.roots[:, None] * (group.rows - group.centre)
+    values, vectors = np.linalg.eigh(thin @ thin.mT)
+    return (vectors * np.sqrt(values.clip(0))[:, None]).mT @ thin, thin
 
 
 class ColumnSearch:
@@ -102,32 +75,15 @@ class ColumnSearch:
     error. ``cross`` is C itself or, for wide data, a thinner array with the same column products.
     """
 
-    def __init__(self, rows: Rows, k: int, objective: str, center: bool) -> None:
-        check_choice("objective", objective, COLUMN_OBJECTIVES)
-        check_choice("center", center, (True, False))
-        counts, d = np.bincount(rows.codes), rows.X.shape[1]
-        scales = group_scales(objective, counts)
-        self.k, self.relative, self.thin = k, objective == "relative", None
-        self.moments: Moments
-        fits = len(counts) * counts.max() * d <= MAX_ENTRIES
-        if 2 * counts.max() < d and fits and not sparse.issparse(rows.X):
-            self.centre = rows.centre(center)
-            self.moments = rows.around(self.centre, objective)
-            self.thin = np.zeros((len(counts), counts.max(), d))
-            for group, members in enumerate(rows_by_group(rows.codes)):
-                self.thin[group, : len(members)] = take_rows(rows.X, members) - self.centre
-            self.thin *= np.sqrt(scales)[:, None, None]
-            values, vectors = np.linalg.eigh(self.thin @ self.thin.mT)
-            self.cross = (vectors * np.sqrt(values.clip(0))[:, None]).mT @ self.thin
-        else:
-            scatter = rows.scatter(center)
-            self.centre, self.cross = scatter.centre, scatter.products
-            self.cross *= scales[:, None, None]
-            self.moments = MatrixMoments(self.cross, np.ones(len(counts)))
-        self.diagonals = self.moments.diagonals
-        self.least = self.moments.least_errors(k) if self.relative else np.zeros(len(counts))
-        # A group of at most k rows can be rebuilt exactly, but for the error that the ridge adds.
-        self.zero = zero_error(self.moments, k) + 1e-11 * (counts <= k) * self.diagonals.sum(axis=1)
+    def __init__(
+        self, rows: GroupedRows, k: int, objective: str, centre: np.ndarray | None
+    ) -> None:
+        storage, center = store(rows, objective, centre), centre is None
+        counts, scales = storage.counts, group_scales(objective, storage.counts)
+        self.k, self.centre, self.diagonals = k, storage.centre, storage.moments.diagonals
+        self.cross, self.thin = _factors(storage)
+        relative = objective == "relative"
+        self.yardsticks = _yardsticks(rows, self.centre, k, storage.moments) if relative else None
 
         # A ridge at the level of rounding error lets columns be dependent within a group.
         pooled = np.outer(counts * scales, 1 / scales @ self.diagonals / counts.sum())
@@ -136,7 +92,7 @@ class ColumnSearch:
 
     def losses(self, errors: np.ndarray) -> np.ndarray:
         """Turn squared errors, with the groups along the last axis, into losses."""
-        return error_ratios(errors, self.least, self.zero) if self.relative else errors
+        return errors if self.yardsticks is None else _ratios(errors, self.yardsticks)
 
     def regress(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each group's coefficients and error, for a set of columns or an array of sets."""
@@ -147,9 +103,21 @@ class ColumnSearch:
         np.put_along_axis(left, columns[..., None, :], 0, axis=-1)
         return coefficients, left.clip(0).sum(axis=-1)
 
+    def auto(self) -> np.ndarray:
+        """Try all sets if they are few, and otherwise exchange columns."""
+        n_groups, d = self.diagonals.shape
+        few = comb(d, self.k) * n_groups <= QUICK_TO_ENUMERATE and d <= 100
+        return self.exact() if few else self.swaps()
+
     def exact(self) -> np.ndarray:
         """Return the best of all sets."""
-        sets = combinations(range(self.diagonals.shape[1]), self.k)
+        n_groups, d = self.diagonals.shape
+        if comb(d, self.k) > MAX_EXACT_WORK / (n_groups * self.k * (d + 10)):
+            raise TooLargeError(
+                f"There are too many ways to choose {self.k} of {d} columns to try them all. "
+                "Use method='swaps', as FairColumnSelector does."
+            )
+        sets = combinations(range(d), self.k)
         best = np.arange(self.k)
         size = 2**18 // (self.k * self.diagonals.size) + 1
         for batch in iter(lambda: list(islice(sets, size)), []):

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairopt.lowrank._dual import DualPoint, SmallProblem, simplex_step, working_set
+from fairopt.lowrank._solve.dual import DualPoint, SmallProblem, simplex_step, working_set
 
 # With more groups than this in play, a step costs more and other starts gain less.
 FEW_GROUPS = 12
+# An eigenvector whose share has log-odds beyond this is wholly in, or out of, the solution.
+SURE_LOGIT = 12
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,8 @@ def frame_around(columns: np.ndarray) -> np.ndarray:
     return np.linalg.qr(columns, mode="complete").Q
 
 
-def round_and_search(problem: SmallProblem, point: DualPoint, goal: float) -> Candidate:
-    """Return the best subspace found, stopping at the first whose worst loss meets ``goal``."""
+def round_relaxed(problem: SmallProblem, point: DualPoint, goal: float) -> Candidate:
+    """Polish one rounding after another, until the worst loss of one meets ``goal``."""
     k = problem.k
     best = Candidate(point.vectors, problem.losses(point.vectors[:, k:]), point.weights)
     if (best.losses - problem.noise).max() <= goal:
@@ -90,8 +92,8 @@ def local_search(
 def _roundings(problem: SmallProblem, point: DualPoint) -> list[np.ndarray]:
     """Return starts that keep the whole eigenvectors and choose among the shared ones."""
     k = problem.k
-    whole = min(k - 1, int(np.sum(point.logits > 12)))
-    shared = slice(whole, max(k + 1, np.count_nonzero(point.logits > -12)))
+    whole = min(k - 1, int(np.sum(point.logits > SURE_LOGIT)))
+    shared = slice(whole, max(k + 1, np.count_nonzero(point.logits > -SURE_LOGIT)))
     vectors, shares = point.vectors[:, shared], point.shares[shared]
     blocks = vectors.T @ problem.stack @ vectors
     # Signs taken from the data make the starts independent of the order of rows and columns.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fairopt._validation import check_count, unmasked
 from fairopt.errors import TooLargeError
-from fairopt.lowrank.subspace import read_matrices
 
-MAX_FEATURES = 64
+MAX_SDP_FEATURES = 64
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ def solve_sdp(
     """
     stack, offsets = read_matrices(moments, n_components, offsets)
     d = stack.shape[1]
-    if d > MAX_FEATURES:
+    if d > MAX_SDP_FEATURES:
         raise TooLargeError(
-            f"solve_sdp takes at most {MAX_FEATURES} features, not {d}. The lower_bound of "
+            f"solve_sdp takes at most {MAX_SDP_FEATURES} features, not {d}. The lower_bound of "
             "solve_fair_subspace or FairPCA is the same value, at any size."
         )
     import cvxpy as cp
@@ -65,3 +65,22 @@ def solve_sdp(
         raise RuntimeError(f"Clarabel did not solve the relaxation: it reports {problem.status}.")
     weights = np.asarray(constraints[0].dual_value)
     return RelaxedSubspace(np.asarray(P.value), weights, float(unit * np.asarray(worst.value)))
+
+
+def read_matrices(
+    moments: ArrayLike, n_components: int, offsets: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Check the arguments of a solver that takes matrices, and fill in the default offsets."""
+    stack = np.asarray_chkfinite(unmasked(moments), dtype=float)
+    if stack.ndim != 3 or stack.shape[1] != stack.shape[2] or not stack.size:
+        raise ValueError(f"moments must have shape (n_groups, d, d), not {stack.shape}.")
+    check_count("n_components", n_components, stack.shape[1])
+    for group, matrix in enumerate(stack):
+        noise = 1e-10 * np.abs(matrix).max()
+        if np.abs(matrix - matrix.T).max() > noise or np.linalg.eigvalsh(matrix)[0] < -noise:
+            raise ValueError(f"moments[{group}] is not symmetric positive semidefinite.")
+    traces = np.trace(stack, axis1=1, axis2=2)
+    offsets = traces if offsets is None else np.asarray_chkfinite(offsets, dtype=float)
+    if offsets.shape != traces.shape:
+        raise ValueError(f"offsets must have shape {traces.shape}, not {offsets.shape}.")
+    return stack, offsets

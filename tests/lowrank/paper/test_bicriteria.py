@@ -18,7 +18,7 @@ from fairopt.lowrank import (
     select_lp_columns,
     solve_fair_subspace,
 )
-from fairopt.lowrank.sketching import _lp_errors
+from fairopt.lowrank.paper.sketching import _lp_errors
 
 norm = np.linalg.norm
 

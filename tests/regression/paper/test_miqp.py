@@ -9,7 +9,8 @@ from sklearn.linear_model import Lasso
 
 from fairopt.datasets import make_biased_regression
 from fairopt.errors import TooLargeError
-from fairopt.regression import alternate, miqp, reduce_partition, solve_miqp
+from fairopt.regression import alternate, reduce_partition, solve_miqp
+from fairopt.regression.paper import miqp
 
 
 def all_labels(n):

@@ -5,20 +5,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairopt._validation import refuse_misaligned
+from fairopt._validation import refuse_misaligned, unmasked
 from fairopt.errors import TooLargeError
 
 MAX_GROUPS = 5_000
 
 
-def read_groups(X: Any, sensitive_features: Any) -> tuple[pd.Index, np.ndarray]:
-    """Return the sorted group labels, and the position among them of each row of X."""
+def read_groups(
+    X: Any, sensitive_features: Any, known: pd.Index | None = None
+) -> tuple[pd.Index, np.ndarray]:
+    """Return the sorted group labels, and the position among them of each row of X.
+
+    ``known`` holds the labels of an earlier fit, whose columns these must match.
+    """
     if sensitive_features is None:
         raise ValueError(
             "sensitive_features is required: pass one group label for each row of X. Inside a "
             "Pipeline or GridSearchCV, first call sklearn.set_config(enable_metadata_routing=True)."
         )
-    columns = _columns(sensitive_features)
+    columns = _columns(unmasked(sensitive_features))
+    columns = columns if known is None else _in_known_order(columns, list(known.names))
     n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
     if len(columns[0]) != n_samples:
         raise ValueError(
@@ -44,13 +50,9 @@ def read_groups(X: Any, sensitive_features: Any) -> tuple[pd.Index, np.ndarray]:
 
 def merge_labels(known: pd.Index, new: pd.Index) -> pd.Index:
     """Return the sorted labels of two chunks together."""
-    if known.nlevels != new.nlevels:
-        raise ValueError(
-            f"sensitive_features has {new.nlevels} column(s), but had {known.nlevels} before."
-        )
     if new.isin(known).all():
         return known
-    merged = known.append(new[~new.isin(known)])
+    merged = known.append(new[~new.isin(known)]).set_names(known.names)
     for level in range(merged.nlevels):
         _refuse_lookalikes(merged.unique(level), "sensitive_features")
     return merged[np.argsort(pd.factorize(merged, sort=True)[0])]
@@ -83,6 +85,20 @@ def _columns(table: Any) -> list[pd.Series]:
     if not found:
         raise ValueError("sensitive_features has no columns.")
     return found
+
+
+def _in_known_order(columns: list[pd.Series], names: list[Any]) -> list[pd.Series]:
+    """Match several named columns by name, and any others by position."""
+    given = [column.name for column in columns]
+    if len(given) != len(names):
+        raise ValueError(
+            f"sensitive_features has {len(given)} column(s), but had {len(names)} before."
+        )
+    if len(names) == 1 or given == names or None in given or None in names:
+        return columns
+    if len(set(names)) < len(names) or set(given) != set(names):
+        raise ValueError(f"sensitive_features has the columns {given}, but had {names} before.")
+    return [columns[given.index(name)] for name in names]
 
 
 def _dtype_of(column: np.ndarray) -> type | None:

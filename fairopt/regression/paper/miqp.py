@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg import orth
 
 from fairopt.errors import TooLargeError
-from fairopt.regression._problem import column_norms, read_problem
-from fairopt.regression.alternation import AlternationResult, alternate
+from fairopt.regression.paper.alternation import AlternationResult, alternate
+from fairopt.regression.paper.problem import column_norms, read_problem
 
 MAX_ROWS = 100
 MAX_FEATURES = 500

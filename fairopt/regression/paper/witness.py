@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairopt._validation import read_vector
-from fairopt.regression._problem import lasso, read_problem
-from fairopt.regression.assumptions import read_support
-from fairopt.regression.relaxation import lift, loss_matrix
+from fairopt.regression.paper.assumptions import read_support
+from fairopt.regression.paper.problem import lasso, read_problem
+from fairopt.regression.paper.relaxation import lift, loss_matrix
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import orth
 from sklearn.utils import check_array
 
-from fairopt._validation import check_count
-from fairopt.lowrank.subspace import stable_signs
+from fairopt._validation import check_count, unmasked
 
 
 @dataclass(frozen=True)
@@ -96,10 +95,17 @@ def pooled_svd_trap(n_groups: int, margin: float = 0.01) -> list[np.ndarray]:
     return [*(np.array([[1.0, 0.0]]) for _ in range(n_groups - 1)), last]
 
 
+def stable_signs(components: np.ndarray) -> np.ndarray:
+    """Make the largest entry of each row positive, or the first of several that tie."""
+    sizes = np.abs(components)
+    leading = (sizes >= (1 - 1e-6) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
+    return components * np.sign(components[np.arange(len(components)), leading])[:, None]
+
+
 def read_matrix(matrix: ArrayLike, name: str) -> np.ndarray:
     """Return a dense, finite matrix of floats, or raise an error that names it."""
     try:
-        return check_array(matrix, dtype=np.float64)
+        return check_array(unmasked(matrix), dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be a dense matrix of finite numbers. {error}") from None
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from fairopt._validation import read_vector
 from fairopt.errors import TooLargeError
-from fairopt.regression._problem import lasso, penalised_loss, read_problem
-from fairopt.regression.relaxation import loss_matrix
+from fairopt.regression.paper.problem import lasso, penalised_loss, read_problem
+from fairopt.regression.paper.relaxation import loss_matrix
 
 MAX_SDP_ROWS = 250
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fairopt._validation import read_vector
 from fairopt.errors import TooLargeError
-from fairopt.regression._problem import penalised_loss, read_problem
+from fairopt.regression.paper.problem import penalised_loss, read_problem
 
 MAX_LIFTED_ROWS = 5_000
 FEASIBILITY_TOLERANCE = 1e-3  # loose enough for a matrix that comes from a first-order solver

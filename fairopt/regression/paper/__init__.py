@@ -1,0 +1,1 @@
+"""The algorithms of Barik and Honorio as printed. This folder reads alone."""
