@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fairopt._threads import one_blas_thread
 from fairopt._validation import check_choice, check_count, unchanged_on_error
 from fairopt.lowrank._data.rows import GroupedRows, read_rows
 from fairopt.lowrank._solve.columns import ColumnSearch, rebuild_losses
@@ -17,6 +18,8 @@ from fairopt.lowrank._solve.precision import cancels
 from fairopt.lowrank.scoring import GroupEstimator
 
 COLUMN_OBJECTIVES = ("error", "total", "relative")
+# With more columns than this, BLAS threads speed the search up.
+THREADED_COLUMNS = 1000
 
 
 class FairColumnSelector(SelectorMixin, GroupEstimator):
@@ -163,7 +166,8 @@ def _select(
     check_choice("objective", objective, COLUMN_OBJECTIVES)
     check_count("n_columns", k, rows.X.shape[1])
     search = ColumnSearch(rows, k, objective, given_centre(rows, center))
-    columns = getattr(search, method)()
+    with one_blas_thread(rows.X.shape[1] <= THREADED_COLUMNS):
+        columns = getattr(search, method)()
     kept = np.sort(columns)
     coefficients, errors = search.regress(kept)
     coefficients[:, :, kept] = np.eye(k)

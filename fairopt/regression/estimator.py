@@ -11,11 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from fairopt._validation import check_choice, read_features, read_outcome, unchanged_on_error
 from fairopt.regression._fit.model import NO_SLOPES
-from fairopt.regression._fit.table import fit_table
+from fairopt.regression._fit.table import Settings, fit_table
 from fairopt.regression.summary import Summary
 
 FEWEST_ROWS = 5
-SETTINGS = ("gamma", "fit_intercept", "redlining", "assume_groups")
 
 
 class FairSparseRegression(RegressorMixin, BaseEstimator):
@@ -99,8 +98,8 @@ class FairSparseRegression(RegressorMixin, BaseEstimator):
         with unchanged_on_error(self):
             features = self._read(X, reset=True, ensure_min_samples=FEWEST_ROWS)
             y = read_outcome(X, y, features.shape[0])
-            settings = {name: getattr(self, name) for name in SETTINGS}
-            result = fit_table(features, y, self._names(), **settings)
+            settings = Settings._make(getattr(self, name) for name in Settings._fields)
+            result = fit_table(features, y, self._names(), settings)
             self.evidence_, self._groups = result.evidence, result.groups
             self.groups_found_ = result.evidence.verdict == "two_groups"
             self.coef_, self.intercept_ = result.coef, float(result.intercept)
@@ -156,7 +155,7 @@ class FairSparseRegression(RegressorMixin, BaseEstimator):
         gamma = self.gamma
         if gamma is not None and not (isinstance(gamma, Real) and 0 < float(gamma) < np.inf):
             raise ValueError(f"gamma must be a positive number, or None, not {gamma!r}.")
-        for name in SETTINGS[1:]:
+        for name in Settings._fields[1:]:
             check_choice(name, getattr(self, name), (True, False))
 
     def _names(self) -> list[str]:

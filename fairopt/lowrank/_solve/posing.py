@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from fairopt._threads import one_blas_thread
 from fairopt._validation import check_choice
 from fairopt.lowrank._data.moments import RowMoments
 from fairopt.lowrank._data.rows import GroupedRows, reserve
@@ -21,6 +22,7 @@ from fairopt.lowrank._data.storage import (
 )
 from fairopt.lowrank._solve.precision import errors_outside, rotation
 from fairopt.lowrank._solve.problem import SubspaceProblem
+from fairopt.lowrank._solve.spectrum import SMALL_MATRIX
 from fairopt.lowrank._solve.wide import MOST_SPARSE_ROWS, reduce_wide
 
 # What a fit keeps so that more rows can be added: the sums so far, and their rotation if any.
@@ -100,8 +102,9 @@ def _rotated(
     hold: Callable[[GroupedRows, str, np.ndarray | None], Storage] = store,
 ) -> tuple[Storage, SubspaceProblem]:
     """Pose the problem, reading the rows again along other axes if large columns cancel."""
-    problem, pooled = SubspaceProblem.of(storage, k), storage.pooled
-    turn = rotation(storage.moments, pooled, problem.rough_axes[1], len(rows.codes))
+    with one_blas_thread(len(storage.centre) <= 2 * SMALL_MATRIX):
+        problem = SubspaceProblem.of(storage, k)
+        turn = rotation(storage.moments, storage.pooled, problem.rough_axes[1], len(rows.codes))
     if turn is None:
         return storage, problem
     storage = hold(

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fairopt._threads import one_blas_thread
 from fairopt.lowrank._solve.bound import ACCURACY, best_bound
 from fairopt.lowrank._solve.dual import DualPoint, evaluate
 from fairopt.lowrank._solve.precision import blur, errors_outside
 from fairopt.lowrank._solve.problem import SubspaceProblem
 from fairopt.lowrank._solve.rounding import Candidate, frame_around, local_search, round_relaxed
 from fairopt.lowrank._solve.space import SearchSpace
-from fairopt.lowrank._solve.spectrum import exact_eigenvectors
+from fairopt.lowrank._solve.spectrum import SMALL_MATRIX, exact_eigenvectors
 from fairopt.lowrank.paper.cost import stable_signs
 
 # The search widens its space this often, while each time closes this share of the gap.
@@ -36,6 +37,11 @@ class FairSubspace:
 
 
 def solve(problem: SubspaceProblem) -> FairSubspace:
+    with one_blas_thread(problem.d <= 2 * SMALL_MATRIX):
+        return _bound_round_search(problem)
+
+
+def _bound_round_search(problem: SubspaceProblem) -> FairSubspace:
     if problem.k == problem.d:
         weights = np.eye(len(problem.floors))[problem.floors.argmin()]
         return _result(problem, np.eye(problem.d), weights, -problem.floors.min())

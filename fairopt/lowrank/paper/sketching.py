@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import orth
 from scipy.special import gamma
 
+from fairopt._threads import one_blas_thread
 from fairopt._validation import Seed, check_count
 from fairopt.errors import TooLargeError
 from fairopt.lowrank.paper.cost import read_matrix
@@ -59,6 +60,7 @@ def affine_embedding(dimension: int, size: int, random_state: Seed = None) -> np
     return dvoretzky_embedding(size, dimension, 2, random_state).T
 
 
+@one_blas_thread()
 def lewis_weights(matrix: ArrayLike, p: float) -> np.ndarray:
     """Find the w that equals the leverage scores of ``diag(w) ** (1/2 - 1/p) @ matrix``.
 
@@ -119,6 +121,7 @@ def sample_lewis_rows(
     return rows, (size * chances[rows]) ** (-1 / p)
 
 
+@one_blas_thread()
 def select_lp_columns(
     matrix: ArrayLike, k: int, p: float, n_columns: int | None = None, random_state: Seed = None
 ) -> np.ndarray:

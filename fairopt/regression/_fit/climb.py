@@ -109,12 +109,14 @@ def tune(problem: Problem, model: Model, steps: int = STEPS, *, final: bool = Fa
 
     origin = np.zeros(len(space.start))
     length = float(np.linalg.norm(loss(origin)[1]))
-    settled = length**2 < tolerance
-    if steps and not settled:
+    before = least
+    if steps and length**2 > tolerance:
         directions *= length  # L-BFGS-B's first step has length 1.
         ftol = tolerance / 5 / max(abs(least), 1)
         options = {"maxfun": steps, "gtol": length * tolerance**0.5 / 2, "ftol": ftol}
-        settled = minimize(loss, origin, jac=True, method="L-BFGS-B", options=options).success
+        minimize(loss, origin, jac=True, method="L-BFGS-B", options=options)
+    # After a long way the curvature is out of date, and the steps may have stalled short.
+    settled = steps > 0 and before - least < WORTHWHILE * tolerance
     return scored(problem, space.model_at(at_least[0]), at_least[1], -least, settled)
 
 

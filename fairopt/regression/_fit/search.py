@@ -8,7 +8,7 @@ import numpy as np
 from fairopt.regression._fit.beam import beam_starts
 from fairopt.regression._fit.climb import HEAT_STEPS, best, climb, tune
 from fairopt.regression._fit.design import Design
-from fairopt.regression._fit.model import Parameters, Slopes
+from fairopt.regression._fit.model import NO_SLOPES, Parameters, Slopes
 from fairopt.regression._fit.plain import Plain
 from fairopt.regression._fit.robust import spread_rows, tame
 from fairopt.regression._fit.score import SMALLEST_NOISE, Fit, Problem
@@ -77,6 +77,18 @@ def flat_rival(problem: Problem, rounded: Fit, two: Fit) -> Fit:
     )
     starts = box, rounded.model.freeing("log_flatness", log_flatness=0.0)
     return climb(problem, best(tune(problem, each) for each in starts))
+
+
+def mirrored_lead(problem: Problem, two: Fit) -> float:
+    """The nats by which two groups lead one peak that jumps, and turns round, where the gate does.
+
+    Such a peak has a long tail on either side of the gate, which can pass for the gate's errors.
+    """
+    at = two.rows.at
+    mirrored = replace(problem, y=np.where(at.log_odds > 0, -1, 1) * (problem.y - at.centre))
+    rival = tune(mirrored, one_group(mirrored, NO_SLOPES))
+    rival = rival if rival.settled else tune(mirrored, rival.model)
+    return float(two.rows.logs.sum() - rival.rows.logs.sum())
 
 
 def plainest_groups(problem: Problem, plain: Plain) -> Fit:

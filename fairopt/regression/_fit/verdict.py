@@ -11,7 +11,7 @@ from fairopt.regression._fit.gap import VaryingGap, varying_gap
 from fairopt.regression._fit.model import Slopes
 from fairopt.regression._fit.rules import follows_a_rule
 from fairopt.regression._fit.score import FEWEST_MEMBERS, SMALLEST_NOISE, Fit, Problem
-from fairopt.regression._fit.search import flat_rival
+from fairopt.regression._fit.search import flat_rival, mirrored_lead
 from fairopt.regression._fit.valley import COARSE, FINE, Split, Valley, valleys
 from fairopt.regression.evidence import THRESHOLD, Evidence
 
@@ -30,6 +30,8 @@ GAP_DRIFTS, GAP_VARIES, RELABELLED = 0.1, 1 / 3, 0.05
 # A search can bend a few residuals into two peaks. Evidence is discounted by one row for each
 # coefficient and by this many more, which keeps false groups under 5% from 50 rows on.
 OTHER_PARAMETERS = 20
+# Past this many rows, a coefficient has ever less hold on the shape of the residuals.
+FEW_ROWS_TO_BEND = 150
 
 
 class Trial:
@@ -62,12 +64,15 @@ class Trial:
         if np.abs(self.residuals).max() < 10 * SMALLEST_NOISE:
             return "exact"
         lead = self._lead(self.two, self.one)
-        separate = self.two.doubt < OVERLAPPING or _is_certain(self.valley, self.two)
+        separate = self.two.doubt < OVERLAPPING and self.split.smaller >= self.problem.fewest
+        separate |= _is_certain(self.valley, self.two)
         possible = separate and lead >= THRESHOLD / 2
         if possible and (cause := self._simpler_cause()):
             return cause
         further = possible and self._has_further_peak(COARSE, VISIBLE, FURTHER_SHARE)
         found = possible and not further and self._strength >= THRESHOLD and self._shows_valley()
+        if found and self.two.model.gate.features:
+            found = self._discounted(mirrored_lead(self.problem, self.two)) >= THRESHOLD
         gap = self._gap
         if gap and gap.change > GAP_VARIES and not (found and gap.relabelled < RELABELLED):
             if _is_certain(Split.of(self.problem, gap.fit).valley(), gap.fit):
@@ -142,5 +147,6 @@ class Trial:
 
 def _is_certain(valley: Valley, fit: Fit) -> bool:
     """Each fitted slope could have helped to dig the valley, and so raises the bar."""
-    slopes = sum(len(each.features) for each in fit.model.slopes)
+    mean, gap, gate = (len(each.features) for each in fit.model.slopes)
+    slopes = gate + gap + mean * min(1, FEW_ROWS_TO_BEND / len(fit.rows.logs))
     return valley.errors**2 >= CERTAIN**2 + slopes and valley.floor < DEEP
