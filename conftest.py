@@ -46,7 +46,8 @@ def pytest_runtest_setup(item):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield
-    if call.excinfo and call.excinfo.errisinstance(datasets.DataUnavailableError):
+    # Not its subclass: a file with the wrong checksum is a failure.
+    if call.excinfo and call.excinfo.type is datasets.DataUnavailableError:
         report.outcome = "skipped"
         report.longrepr = (str(item.path), 1, str(call.excinfo.value).partition(" Cause:")[0])
     return refuse_skip(report, item.config)

@@ -30,13 +30,7 @@ SECTIONS = {
     "power": accuracy.power,
     "prediction": accuracy.prediction,
 }
-FIGURES = {
-    "regression": lambda t: report.plot_ratios(
-        t, "FairSparseRegression.fit", "LassoCV", "regression"
-    ),
-    "lowrank": lambda t: report.plot_ratios(t, "FairPCA.fit", "PCA.fit", "lowrank"),
-    "recovery": report.plot_recovery,
-}
+FIGURES = {"recovery": report.plot_recovery}
 
 
 def main() -> None:

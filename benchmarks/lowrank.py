@@ -10,11 +10,13 @@ import pandas as pd
 from scipy import sparse
 from sklearn.decomposition import PCA, IncrementalPCA
 
-from benchmarks.harness import Timing, measure
+from benchmarks.harness import Call, Target, Timing, measure, quickest
 from fairopt import FairColumnSelector, FairPCA, lowrank, plotting
 from fairopt.datasets import DataUnavailableError, load_crime, make_grouped_low_rank
 
 SEED = 90_004
+# The added time is the solver's own, which does not depend on the number of rows.
+NEAR_PCA, THRICE_PCA = Target(1.25, 0.01), Target(3, 0.02)
 Data = tuple[Any, Any]
 
 
@@ -65,17 +67,17 @@ def describe(data: Data, kind: str = "") -> str:
     return f"{n:,} x {d:,}, {len(pd.unique(data[1]))} groups" + (kind and f", {kind}")
 
 
-def near_pca(seconds: float) -> float:
-    return 1.4 * seconds + 0.010
+def quickest_pca(X: Any, k: int) -> tuple[str, Call]:
+    """scikit-learn's PCA with the solver that suits this input best."""
+    d = X.shape[1]
+    solvers = ["arpack"] if d > 100 else []
+    solvers += ["covariance_eigh"] if d <= 3000 else []
+    solvers += ["randomized"] if d > 100 and not sparse.issparse(X) else []
+    fits = {each: partial(PCA(k, svd_solver=each, random_state=0).fit, X) for each in solvers}
+    return quickest({f"PCA.fit, {solver}": fit for solver, fit in fits.items()})
 
 
-def thrice_pca(seconds: float) -> float:
-    return 3 * seconds + 0.020
-
-
-def fit_beside_pca(
-    data: Data, allowed: Callable[[float], float], kind: str = "", objective: str = "error"
-) -> Timing:
+def fit_beside_pca(data: Data, target: Target, kind: str = "", objective: str = "error") -> Timing:
     X, groups = data
     k = 5 if X.shape[1] < 50 else 10
 
@@ -87,27 +89,27 @@ def fit_beside_pca(
         "FairPCA.fit",
         f"{describe(data, kind)}, k = {k}",
         lambda: FairPCA(k, objective=objective).fit(X, sensitive_features=groups),
-        baseline=("PCA.fit", lambda: PCA(k, random_state=0).fit(X)),
+        baseline=quickest_pca(X, k),
         quality=lambda fair: f"worst {fair.objective_:.5g}, gap {fair.gap_:.0e}",
         baseline_quality=worst_under,
-        allowed=allowed,
+        target=target,
     )
 
 
 def two_groups() -> Iterator[Timing]:
     for n, d in [(30_000, 23), (300_000, 23), (20_000, 500), (12_000, 1_764), (1_000_000, 100)]:
-        yield fit_beside_pca(decaying(n, d), near_pca)
+        yield fit_beside_pca(decaying(n, d), NEAR_PCA)
     for d in (5_000, 50_000):
-        yield fit_beside_pca(decaying(500, d), lambda seconds: 3 * seconds, "wide")
+        yield fit_beside_pca(decaying(500, d), Target(3), "wide")
 
 
 def many_groups() -> Iterator[Timing]:
     for n, d, n_groups in [(30_000, 23, 6), (30_000, 23, 64), (20_000, 100, 16), (20_000, 500, 3)]:
-        yield fit_beside_pca(decaying(n, d, n_groups), thrice_pca)
-        yield fit_beside_pca(conflicting(n, d, n_groups), thrice_pca, "unrelated subspaces")
+        yield fit_beside_pca(decaying(n, d, n_groups), THRICE_PCA)
+        yield fit_beside_pca(conflicting(n, d, n_groups), THRICE_PCA, "unrelated subspaces")
     for n in (20_000, 200_000):
-        yield fit_beside_pca(decaying(n, 500, 64), thrice_pca)
-    yield fit_beside_pca(conflicting(20_000, 500, 64), thrice_pca, "unrelated subspaces")
+        yield fit_beside_pca(decaying(n, 500, 64), THRICE_PCA)
+    yield fit_beside_pca(conflicting(20_000, 500, 64), THRICE_PCA, "unrelated subspaces")
 
 
 def kinds_of_input() -> Iterator[Timing]:
@@ -115,15 +117,15 @@ def kinds_of_input() -> Iterator[Timing]:
         X, groups = decaying(n, 100)
         frame = pd.DataFrame({f"x{j}": column for j, column in enumerate(X.T)})
         labels = pd.Series(np.where(groups, "female", "male"))
-        yield fit_beside_pca((frame, labels), near_pca, "DataFrame, string labels")
-        yield fit_beside_pca((X.astype(np.float32), groups), near_pca, "float32")
-        yield fit_beside_pca((X, groups), near_pca, "excess objective", "excess")
-        yield fit_beside_pca(decaying(n, 100, decay=0), near_pca, "flat spectrum")
-        yield fit_beside_pca(decaying(n, 100, skew=8), near_pca, "sizes 256 to 1")
-        yield fit_beside_pca(conflicting(n, 100, 2), near_pca, "near ties")
-        yield fit_beside_pca(word_counts(n, 300, 10), near_pca, "sparse")
-    yield fit_beside_pca(word_counts(30_000, 3_000, 20), near_pca, "sparse")
-    yield fit_beside_pca(word_counts(500, 50_000, 250), thrice_pca, "sparse and wide")
+        yield fit_beside_pca((frame, labels), NEAR_PCA, "DataFrame, string labels")
+        yield fit_beside_pca((X.astype(np.float32), groups), NEAR_PCA, "float32")
+        yield fit_beside_pca((X, groups), NEAR_PCA, "excess objective", "excess")
+        yield fit_beside_pca(decaying(n, 100, decay=0), NEAR_PCA, "flat spectrum")
+        yield fit_beside_pca(decaying(n, 100, skew=8), NEAR_PCA, "sizes 256 to 1")
+        yield fit_beside_pca(conflicting(n, 100, 2), NEAR_PCA, "near ties")
+        yield fit_beside_pca(word_counts(n, 300, 10), NEAR_PCA, "sparse")
+    yield fit_beside_pca(word_counts(30_000, 3_000, 20), NEAR_PCA, "sparse")
+    yield fit_beside_pca(word_counts(500, 50_000, 250), THRICE_PCA, "sparse and wide")
 
 
 def streaming() -> Iterator[Timing]:
@@ -203,7 +205,7 @@ def relaxation() -> Iterator[Timing]:
 
 
 def select_beside(
-    method: str, data: Data, kind: str, k: int, allowed: float = np.nan, **options: Any
+    method: str, data: Data, kind: str, k: int, target: Target | None = None, **options: Any
 ) -> Timing:
     X, groups = data
     other = partial(lowrank.select_columns, X, k, sensitive_features=groups, **options)
@@ -214,7 +216,7 @@ def select_beside(
         baseline=(f"select_columns, {method}", partial(other, method=method)),
         quality=lambda selector: f"worst {selector.objective_:.5g}",
         baseline_quality=lambda result: f"worst {result.objective:.5g}",
-        allowed=lambda seconds: allowed,
+        target=target,
     )
 
 
@@ -226,7 +228,9 @@ def column_selection() -> Iterator[Timing]:
         return data.X, data.groups
 
     yield select_beside("exact", correlated([600, 300, 100], 22, 10), "", 5)
-    yield select_beside("greedy", correlated([5_000, 2_500, 1_500, 1_000], 2_000, 60), "", 50, 5.0)
+    yield select_beside(
+        "greedy", correlated([5_000, 2_500, 1_500, 1_000], 2_000, 60), "", 50, Target(0, 5)
+    )
     yield select_beside("greedy", correlated([200, 100], 20_000, 20), "wide", 10)
     yield select_beside("greedy", word_counts(20_000, 300, 10), "sparse", 10)
     try:
@@ -237,5 +241,5 @@ def column_selection() -> Iterator[Timing]:
     groups = features["racePctWhite"] >= 0.5
     X = features / np.sqrt((features**2).groupby(groups).transform("sum"))
     yield select_beside(
-        "greedy", (X, groups), "crime", 10, 0.030, objective="relative", center=False
+        "greedy", (X, groups), "crime", 10, Target(0, 0.03), objective="relative", center=False
     )

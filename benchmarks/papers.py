@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Timing, measure, measure_each
+from benchmarks.harness import Target, Timing, measure, measure_each
 from fairopt import FairPCA, lowrank, regression
 from fairopt.datasets import make_biased_regression, make_grouped_low_rank
 
@@ -35,7 +35,7 @@ def regression_solvers() -> Iterator[Timing]:
         alternate,
         baseline=sdp,
         quality=objective,
-        allowed=lambda seconds: seconds / 1000,
+        target=Target(0.001),
     )
     for n in (2000, 20_000):
         data = make_biased_regression(n, 100, random_state=SEED)

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LassoCV
 
-from benchmarks.harness import Timing, measure
+from benchmarks.harness import Target, Timing, measure
 from fairopt import FairSparseRegression
 from fairopt.datasets import make_biased_regression
 
 SEED = 90_005
+HALF = Target(0.5)
 
 
 def timings() -> Iterator[Timing]:
@@ -41,7 +42,7 @@ def fit_against_lasso(
         lambda: FairSparseRegression().fit(X, y),
         baseline=("LassoCV", lambda: LassoCV().fit(X, y)),
         quality=lambda model: f"coefficient error {np.linalg.norm(model.coef_ - data.w):.3f}",
-        allowed=lambda seconds: seconds / 2,
+        target=HALF,
     )
 
 
@@ -55,7 +56,7 @@ def hard_cases() -> Iterator[Timing]:
             f"{n} x {d}, the whole search",
             partial(FairSparseRegression().fit, X, y),
             quality=lambda model: model.evidence_.verdict.replace("_", " "),
-            allowed=lambda _: 1.0,
+            target=Target(seconds=1.0),
         )
 
 

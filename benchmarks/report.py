@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Timing
-from fairopt.teaching import BLUE, GREY, ORANGE, RED, shrink_png
+from fairopt.teaching import BLUE, ORANGE, shrink_png
 
 RESULTS = Path(__file__).with_name("results")
 
@@ -22,14 +22,14 @@ def timing_table(timings: Iterable[Timing]) -> pd.DataFrame:
 
     rows = []
     for t in timings:
-        target = "met" if t.seconds <= t.allowed_seconds else "missed"
         rows.append(
             {
                 "Call": f"`{t.call}`" + (t.baseline and f" / `{t.baseline}`"),
                 "Input": t.data,
                 "ms": pair(figure(1e3 * t.seconds), figure(1e3 * t.baseline_seconds), t),
                 "Ratio": figure(t.seconds / t.baseline_seconds, 2),
-                "Target": "" if np.isnan(t.allowed_seconds) else target,
+                "Target": str(t.target or ""),
+                "Met": ("yes" if t.met else "no") if t.target else "",
                 "Peak MB": pair(figure(t.peak_mb, 2), figure(t.baseline_peak_mb, 2), t),
                 "Quality": pair(t.quality, t.baseline_quality, t),
             }
@@ -42,25 +42,6 @@ def figure(value: float, digits: int = 3) -> str:
     if np.isnan(value):
         return ""
     return np.format_float_positional(value, digits, fractional=False, trim="-")
-
-
-def plot_ratios(table: pd.DataFrame, call: str, baseline: str, name: str) -> None:
-    rows = table[table.Call == f"`{call}` / `{baseline}`"]
-    _, axes = plt.subplots(figsize=(7.4, 0.9 + 0.2 * len(rows)))
-    places = np.arange(len(rows))
-    for missed, colour, marker, label in [(False, BLUE, "o", "met"), (True, RED, "X", "missed")]:
-        if (shown := (rows.Target == "missed") == missed).any():
-            ratios = rows.Ratio[shown].astype(float)
-            axes.plot(ratios, places[shown], marker, color=colour, label=f"target {label}")
-    axes.axvline(1, color=GREY, linestyle="--")
-    axes.set_yticks(places, rows.Input, fontsize=8)
-    axes.set(xscale="log", xlabel=f"time, relative to {baseline}", ylim=(len(rows) - 0.3, -0.7))
-    axes.xaxis.set_major_locator(plt.LogLocator(subs=(1, 2, 5)))
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_formatter("")
-    axes.grid(axis="y", alpha=0.3)
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-    save_figure(name)
 
 
 def plot_recovery(table: pd.DataFrame) -> None:

@@ -1,9 +1,10 @@
-"""The rules that keep the two methods apart and `import fairopt` light."""
+"""The rules that keep the library's layers apart, its loops bounded and its names unique."""
 
 import ast
 import importlib.util
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,8 @@ ROOT = Path(__file__).parents[1]
 SHARED = {"_threads", "_validation", "errors"}
 
 
-def imported_parts(source, package):
-    """The parts of fairopt that a module imports, inside its functions too."""
+def imported_names(source, package):
+    """What a module imports from fairopt, inside its functions too, without that first word."""
     names = []
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
@@ -21,7 +22,11 @@ def imported_parts(source, package):
         elif isinstance(node, ast.ImportFrom):
             module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             names += [f"{module}.{alias.name}" for alias in node.names]
-    return {name.split(".")[1] for name in names if name.startswith("fairopt.")}
+    return {name.removeprefix("fairopt.") for name in names if name.startswith("fairopt.")}
+
+
+def sources(folder=""):
+    return {path: path.read_text("utf-8") for path in (ROOT / "fairopt" / folder).rglob("*.py")}
 
 
 @pytest.mark.parametrize(
@@ -34,22 +39,45 @@ def imported_parts(source, package):
     ],
 )
 def test_every_form_of_import_is_seen(source):
-    assert imported_parts(source, "fairopt.lowrank") == {"plotting"}
+    assert {n.split(".")[0] for n in imported_names(source, "fairopt.lowrank")} == {"plotting"}
 
 
-@pytest.mark.parametrize("method", ["regression", "lowrank"])
-def test_a_method_imports_only_itself_and_the_shared_helpers(method):
-    parts = set()
-    for path in (ROOT / "fairopt" / method).rglob("*.py"):
-        package = ".".join(path.parent.relative_to(ROOT).parts)
-        parts |= imported_parts(path.read_text(encoding="utf-8"), package)
-    assert parts - SHARED == {method}
+@pytest.mark.parametrize(
+    ("folder", "below"),
+    [
+        ("regression", []),
+        ("regression/paper", []),
+        ("regression/_fit", ["regression.evidence"]),
+        ("lowrank", []),
+        ("lowrank/paper", []),
+        ("lowrank/_data", []),
+        ("lowrank/_solve", ["lowrank._data", "lowrank.paper"]),
+    ],
+)
+def test_a_folder_imports_only_itself_and_what_lies_below(folder, below):
+    allowed = tuple(f"{name}." for name in [folder.replace("/", "."), *below, *SHARED])
+    found = sources(folder)
+    assert len(found) > 3
+    for path, source in found.items():
+        for name in imported_names(source, ".".join(path.parent.relative_to(ROOT).parts)):
+            assert f"{name}.".startswith(allowed), f"{path} imports {name}"
 
 
 def test_every_loop_has_a_bound():
-    for path in (ROOT / "fairopt").rglob("*.py"):
-        nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        assert not any(isinstance(node, ast.While) for node in nodes), path
+    for path, source in sources().items():
+        assert not any(isinstance(node, ast.While) for node in ast.walk(ast.parse(source))), path
+
+
+def test_no_two_classes_or_constants_share_a_name():
+    names = Counter()
+    for source in sources().values():
+        for node in ast.parse(source).body:
+            if isinstance(node, ast.ClassDef):
+                names[node.name.strip("_")] += 1
+            elif isinstance(node, ast.Assign):
+                targets = ast.walk(node.targets[0])
+                names.update(n.id for n in targets if isinstance(n, ast.Name) and n.id.isupper())
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_importing_fairopt_loads_no_solver_and_no_plotting():

@@ -1,11 +1,12 @@
-"""The public functions leave the arrays that they are given as they were."""
+"""The public functions leave their arrays as they were, and misread none of them."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from fairopt import lowrank, regression
+from fairopt import FairColumnSelector, FairPCA, FairSparseRegression, lowrank, regression
 
 RNG = np.random.default_rng(0)
 X, y = RNG.normal(size=(8, 3)), RNG.normal(size=8)
@@ -41,3 +42,42 @@ def test_inputs_are_never_modified(name, order):
     given = {key: array.copy(order) for key, array in ARRAYS.items()}
     CALLS[name](SimpleNamespace(**given))
     np.testing.assert_equal(given, ARRAYS)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda hide: FairPCA(1).fit(hide(X), sensitive_features=LABELS),
+        lambda hide: FairPCA(1).fit(X, sensitive_features=hide(LABELS)),
+        lambda hide: FairPCA(1).fit(X, sensitive_features=LABELS).transform(hide(X)),
+        lambda hide: FairColumnSelector(1).fit(hide(X), sensitive_features=LABELS),
+        lambda hide: FairSparseRegression().fit(hide(X), y),
+        lambda hide: FairSparseRegression().fit(X, hide(y)),
+        lambda hide: regression.alternate(X, hide(y), 1.0, 0.1),
+        lambda hide: lowrank.pooled_svd([hide(X)], 1),
+        lambda hide: lowrank.solve_fair_subspace(hide(MOMENTS), 1),
+    ],
+)
+def test_a_masked_value_is_missing(call):
+    def hide_first(array):
+        coded = array.copy()
+        coded.flat[0] = -9999
+        return np.ma.masked_equal(coded, -9999)
+
+    call(np.ma.masked_array)
+    with pytest.raises(ValueError, match="NaN|missing"):
+        call(hide_first)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lowrank.group_moments,
+        partial(lowrank.loss_curve, ranks=[1]),
+        partial(lowrank.tradeoff_curve, n_components=1),
+        partial(lowrank.select_columns, n_columns=1),
+    ],
+)
+def test_center_must_be_true_or_false(function):
+    with pytest.raises(ValueError, match="center must be one of"):
+        function(X, sensitive_features=LABELS, center="no")

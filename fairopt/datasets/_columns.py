@@ -1,6 +1,6 @@
 """Column names for the files that are published without them."""
 
-CRIME = """
+CRIME_COLUMNS = """
     state county community communityname fold population householdsize racepctblack racePctWhite
     racePctAsian racePctHisp agePct12t21 agePct12t29 agePct16t24 agePct65up numbUrban pctUrban
     medIncome pctWWage pctWFarmSelf pctWInvInc pctWSocSec pctWPubAsst pctWRetire medFamInc
@@ -24,13 +24,13 @@ CRIME = """
     PolicBudgPerPop ViolentCrimesPerPop
 """.split()  # noqa: SIM905
 
-CREDIT = """
+CREDIT_COLUMNS = """
     ID LIMIT_BAL SEX EDUCATION MARRIAGE AGE PAY_0 PAY_2 PAY_3 PAY_4 PAY_5 PAY_6 BILL_AMT1
     BILL_AMT2 BILL_AMT3 BILL_AMT4 BILL_AMT5 BILL_AMT6 PAY_AMT1 PAY_AMT2 PAY_AMT3 PAY_AMT4
     PAY_AMT5 PAY_AMT6 default
 """.split()  # noqa: SIM905
 
-ADULT = """
+ADULT_COLUMNS = """
     age workclass fnlwgt education education-num marital-status occupation relationship race sex
     capital-gain capital-loss hours-per-week native-country income
 """.split()  # noqa: SIM905

@@ -17,6 +17,10 @@ class DataUnavailableError(OSError):
     """A data file can be neither read nor downloaded. The message says what to put where."""
 
 
+class WrongChecksumError(DataUnavailableError):
+    """A data file is there, but it is not the published one."""
+
+
 @dataclass(frozen=True)
 class PublishedFile:
     """A file at ``PUBLISHER + address``, or in the archive ``inside`` the archive there."""
@@ -47,9 +51,11 @@ def fetch(file: PublishedFile) -> Path:
     )
     # pooch replaces a damaged file. That suits its cache, but not a file the user put in place.
     if own_folder and path.is_file() and pooch.file_hash(str(path)) != file.sha256:
-        raise DataUnavailableError(f"{path} is not the published file: wrong checksum. {remedy}")
+        raise WrongChecksumError(f"{path} is not the published file: wrong checksum. {remedy}")
     try:
         pooch.retrieve(url, file.sha256, file.name, path.parent, downloader=file.download)
     except (OSError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
-        raise DataUnavailableError(f"Could not get {file.name}. {remedy} Cause: {error}") from error
+        # pooch reports a wrong checksum as a plain ValueError.
+        kind = WrongChecksumError if type(error) is ValueError else DataUnavailableError
+        raise kind(f"Could not get {file.name}. {remedy} Cause: {error}") from error
     return path

@@ -83,7 +83,7 @@ def load_crime() -> Dataset:
     >>> crime.features.shape, crime.target.name
     ((1994, 100), 'ViolentCrimesPerPop')
     """
-    frame = pd.read_csv(fetch(CRIME), names=_columns.CRIME, na_values="?")
+    frame = pd.read_csv(fetch(CRIME), names=_columns.CRIME_COLUMNS, na_values="?")
     features = frame.iloc[:, 5:-1].dropna(axis="columns", thresh=len(frame) // 2)
     return Dataset(
         frame,
@@ -149,7 +149,7 @@ def load_credit() -> Dataset:
     >>> load_credit().features["SEX"].value_counts().to_dict()
     {2: 18112, 1: 11888}
     """
-    frame = pd.read_csv(fetch(CREDIT), header=0, names=_columns.CREDIT)
+    frame = pd.read_csv(fetch(CREDIT), header=0, names=_columns.CREDIT_COLUMNS)
     return Dataset(
         frame,
         frame.drop(columns=["ID", "default"]),
@@ -176,7 +176,9 @@ def load_adult() -> Dataset:
     >>> load_adult().features.dropna().shape
     (30162, 14)
     """
-    frame = pd.read_csv(fetch(ADULT), names=_columns.ADULT, na_values="?", skipinitialspace=True)
+    frame = pd.read_csv(
+        fetch(ADULT), names=_columns.ADULT_COLUMNS, na_values="?", skipinitialspace=True
+    )
     return Dataset(
         frame,
         frame.drop(columns="income"),

@@ -12,7 +12,9 @@ MEANINGS = {
     "no_valley": "Two groups fit better than one, but only by overlapping: there is no valley.",
     "more_groups": "The residuals form three peaks or more, so no one shift describes them.",
     "varying_gap": "The rows follow two lines that are not parallel, so no one shift fits them.",
-    "nonlinear": "The recorded features tell two peaks apart: add that term, or slopes may mislead.",
+    "nonlinear": (
+        "The recorded features tell two peaks apart: add that term, or slopes may mislead."
+    ),
     "outliers": "A few rows lie far from the rest, too few to be a group.",
     "floor": "y piles up at its lowest value, which can pass for a group.",
     "ceiling": "y piles up at its highest value, which can pass for a group.",

@@ -13,12 +13,11 @@ from tools.notebooks import BOOK
 
 @pytest.fixture
 def run_pytest(tmp_path, monkeypatch):
-    """Run pytest with the project's settings, and a data file that cannot be read."""
+    """Run pytest with the project's settings, and a data folder that cannot be made."""
     (tmp_path / "tests" / "book").mkdir(parents=True)
     for name in ["conftest.py", "pyproject.toml", "tests/book/sanitise.cfg"]:
         shutil.copy(BOOK.parent / name, tmp_path / name)
-    (tmp_path / "adult.data").write_text("damaged")
-    monkeypatch.setenv("FAIROPT_DATA", str(tmp_path))
+    monkeypatch.setenv("FAIROPT_DATA", str(tmp_path / "conftest.py" / "data"))
     monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
 
     def run(*arguments):
@@ -49,3 +48,14 @@ def test_missing_data_skips_unless_that_is_forbidden(run_pytest, tmp_path):
     assert "3 skipped" in report
     assert "FAIROPT_DATA" in report
     assert "1 failed, 2 errors" in run_pytest("--no-skips", "chapter.ipynb", "test_it.py")
+
+
+def test_a_wrong_checksum_fails(run_pytest, tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIROPT_DATA", str(tmp_path))
+    (tmp_path / "adult.data").write_text("damaged")
+    source = "from fairopt.datasets import load_adult; load_adult()"
+    write_notebook(tmp_path / "chapter.ipynb", source, "")
+    (tmp_path / "test_it.py").write_text(f"def test_it(): {source}\n")
+    report = run_pytest("chapter.ipynb", "test_it.py")
+    assert "1 failed, 1 error" in report
+    assert "wrong checksum" in report

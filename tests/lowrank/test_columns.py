@@ -166,5 +166,6 @@ def test_sizes_out_of_reach_are_refused():
     X, groups = sample(d=100)
     with pytest.raises(TooLargeError, match="swaps"):
         select_columns(X, 10, sensitive_features=groups, method="exact")
-    with pytest.raises(TooLargeError, match="fewer features"):
-        FairColumnSelector().fit(sparse.eye_array(4, 50_000), sensitive_features=[0, 0, 1, 1])
+    with pytest.raises(TooLargeError, match="Screen out some columns") as refusal:
+        FairColumnSelector().fit(sparse.eye_array(50_000), sensitive_features=np.arange(50_000) % 2)
+    assert "FairPCA" not in str(refusal.value)

@@ -217,3 +217,16 @@ def test_labels_are_routed_through_a_pipeline_and_a_search(Estimator, size):
             params={"sensitive_features": SEX},
         )
     np.testing.assert_allclose(scores, expected)
+
+
+@both
+def test_named_label_columns_are_matched_by_name(Estimator):
+    table = pd.DataFrame({"senior": X.index % 3 == 0, "female": SEX == "Female"})
+    swapped, model = table[["female", "senior"]], Estimator().fit(X, sensitive_features=table)
+    losses = model.group_losses(X, sensitive_features=swapped)
+    pd.testing.assert_series_equal(losses, model.group_losses_)
+    with pytest.raises(ValueError, match="'woman'.*but had.*'female'"):
+        model.score(X, sensitive_features=table.rename(columns={"female": "woman"}))
+    if Estimator is FairPCA:
+        model.partial_fit(X, sensitive_features=swapped)
+        pd.testing.assert_series_equal(model.group_losses_, losses, rtol=1e-6)
