@@ -42,6 +42,7 @@ sphinx:
     api: book/_ext
     captions: book/_ext
     repository: book/_ext
+    source_pages: book/_ext
   config:
     language: en
     html_static_path: [book/_static]

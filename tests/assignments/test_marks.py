@@ -208,14 +208,15 @@ def test_importing_from_the_library_cannot_replace_an_answer(assignment):
 
 @pytest.mark.parametrize("number", ["5"])
 def test_an_unused_import_inside_an_answer_is_free(assignment, mark, monkeypatch):
-    monkeypatch.delitem(sys.modules, "fairopt.regression.alternation")
-    monkeypatch.setattr(fairopt.regression, "alternation", fairopt.regression.alternation)
+    paper = fairopt.regression.paper
+    monkeypatch.delitem(sys.modules, "fairopt.regression.paper.alternation")
+    monkeypatch.setattr(paper, "alternation", paper.alternation)
     names = run(code_of(assignment.solution))
     own = names["gaussian_sketch"]
 
     def importing(*arguments):
-        sys.modules.pop("fairopt.regression.alternation", None)
-        __import__("fairopt.regression.alternation")
+        sys.modules.pop("fairopt.regression.paper.alternation", None)
+        __import__("fairopt.regression.paper.alternation")
         return own(*arguments)
 
     assert marks(mark(names | {"gaussian_sketch": importing})) == POINTS["5"]

@@ -52,7 +52,8 @@ def test_the_setting_beats_the_environment_which_beats_the_remote(tmp_path, monk
 @pytest.mark.parametrize("repository", ["owner/name", ""])
 def test_a_built_chapter(tmp_path, monkeypatch, repository):
     monkeypatch.setenv("GITHUB_REPOSITORY", repository)
-    shutil.copytree(BOOK, tmp_path / "book")
+    for folder in ["book", "fairopt"]:
+        shutil.copytree(BOOK.parent / folder, tmp_path / folder)
     config = yaml.safe_load((BOOK.parent / "_config.yml").read_text())
     config["repository"] = {"url": "", "branch": "main"}
     (tmp_path / "_config.yml").write_text(yaml.safe_dump(config))

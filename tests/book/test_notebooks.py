@@ -1,10 +1,11 @@
-"""The shape of the committed notebooks. nbval checks their outputs."""
+"""The shape of the committed notebooks, and their links. nbval checks their outputs."""
 
 import re
 from pathlib import Path
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from nbval.plugin import get_sanitize_patterns
 
@@ -20,6 +21,16 @@ def read(path):
 
 def prose(path):
     return "\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
+
+
+def linked_sources(path):
+    """The Python files that a notebook links to, named from the root of the repository."""
+    links = re.findall(r"\]\(([^)]+\.py)\)", prose(path))
+    return [(path.parent / link).resolve().relative_to(BOOK.parent.resolve()) for link in links]
+
+
+def parse(page):
+    return BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser")
 
 
 def name(path):
@@ -38,6 +49,28 @@ def test_every_exercise_has_a_solution(path):
     assert len(exercises) >= 3
     assert solved == [f"{chapter_number(path)}.{i + 1}" for i in range(len(exercises))]
     assert f"../solutions/{path.name}" in prose(path)
+
+
+@pytest.mark.parametrize("path", CHAPTERS, ids=name)
+def test_every_chapter_links_to_its_source(path):
+    files = linked_sources(path)
+    assert files
+    assert [file for file in files if not (BOOK.parent / file).is_file()] == []
+    assert all(file.parts[0] == "fairopt" for file in files)
+
+
+@pytest.mark.site
+@pytest.mark.parametrize("path", CHAPTERS, ids=name)
+def test_a_link_to_the_source_leads_to_a_highlighted_page(site, path):
+    chapter = site / path.relative_to(BOOK.parent).with_suffix(".html")
+    links = {link["href"] for link in parse(chapter).select("article a[href]")}
+    assert [link for link in links if link.endswith(".py")] == []
+    for file in linked_sources(path):
+        page = Path("source", file).with_suffix(".html")
+        assert f"../../{page.as_posix()}" in links
+        code = parse(site / page).select_one("article .highlight pre")
+        assert code.get_text() == (BOOK.parent / file).read_text(encoding="utf-8")
+        assert code.select(".k"), "no keyword is highlighted"
 
 
 def test_the_book_has_its_chapters_and_sliders():

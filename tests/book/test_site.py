@@ -103,6 +103,15 @@ def test_page(visit, source, width):
     assert faults == []
 
 
+@pytest.mark.parametrize("width", [PHONE, DESKTOP])
+def test_a_source_page(visit, width):
+    page, faults = visit("book/lowrank/10_duality.html", width)
+    page.get_by_role("link", name="subspace.py").click()
+    page.wait_for_url("**/source/fairopt/lowrank/_solve/subspace.html")
+    expect(page.locator("article pre")).to_contain_text("bound, round, search")
+    assert faults + page.evaluate(PAGE_FAULTS) == []
+
+
 @cache
 def parse(path):
     return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
