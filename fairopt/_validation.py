@@ -1,6 +1,6 @@
 """Input checks shared by the whole library, with errors that name the column at fault."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
@@ -92,6 +92,19 @@ def read_vector(
     return vector
 
 
+def read_weights(X: Any, sample_weight: Any, n_rows: int) -> np.ndarray:
+    """Return one weight for each row of X: all 1 if none are given."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    refuse_misaligned(X, sample_weight, "sample_weight")
+    weights = read_vector(sample_weight, "sample_weight", n_rows, "row of X")
+    if weights.min() < 0:
+        raise ValueError(f"sample_weight is negative in row {weights.argmin()} (counting from 0).")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero. At least one weight must be above zero.")
+    return weights
+
+
 def refuse_non_finite(estimator: BaseEstimator, X: Any) -> None:
     """Raise if the validated array X holds NaN or infinity."""
     with np.errstate(all="ignore"):
@@ -124,6 +137,24 @@ def refuse_misaligned(X: Any, other: Any, name: str) -> None:
             f"The index of {name} disagrees with the index of X, so their rows may not match. "
             f"Align them with {name}.loc[X.index], or pass {name}.to_numpy() to match by position."
         )
+
+
+def is_blank(label: Any) -> bool:
+    # astype(str) spells out a missing value.
+    return str(label).strip() in ("", "nan", "<NA>")
+
+
+def refuse_lookalikes(labels: Iterable[Any], name: str) -> None:
+    seen: dict[str, Any] = {}
+    for label in labels:
+        key = str(label).strip().casefold()
+        if key in seen:
+            raise ValueError(
+                f"{name} has the labels {seen[key]!r} and {label!r}, which differ only in case, "
+                "surrounding spaces or type. Spell them alike if they are one group, or clearly "
+                "apart if they are two."
+            )
+        seen[key] = label
 
 
 def _refuse_gaps(values: np.ndarray, name: str) -> None:

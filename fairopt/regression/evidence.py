@@ -7,6 +7,7 @@ THRESHOLD = 5.0
 
 MEANINGS = {
     "two_groups": "The residuals form two separate peaks.",
+    "labelled": "The groups are those of the given labels.",
     "inconclusive": "Two close groups would explain the data, but so would flat noise or a trend.",
     "one_peak": "Two groups fit little or no better than one peak, skewed or heavy-tailed.",
     "no_valley": "Two groups fit better than one, but only by overlapping: there is no valley.",
@@ -30,7 +31,7 @@ class Evidence:
     Attributes
     ----------
     verdict : str
-        ``"two_groups"``, or why none are reported:
+        ``"labelled"`` if any labels were given, ``"two_groups"``, or why none are reported:
 
         - ``"inconclusive"``: two close groups and flat-topped noise both explain the data.
         - ``"one_peak"``, ``"no_valley"``: one group explains them, in a plain or an awkward shape.
@@ -41,7 +42,8 @@ class Evidence:
     strength : float
         Twice the log-likelihood ratio of two groups to the best single peak, after each has paid
         for its features, shrunk in small samples. Two groups need at least 5. The peak may be
-        flat-topped, unless the valley is too deep for that.
+        flat-topped, unless the valley is too deep for that. With labels, it is the square of the
+        shift over its standard error.
     notes : tuple of str
         What else was seen, whatever the verdict: outliers, floors, ceilings, wild cells, a
         drifting gap, a drift along the rows, a column of row numbers.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairopt._validation import refuse_misaligned, unmasked
+from fairopt._validation import is_blank, refuse_lookalikes, refuse_misaligned, unmasked
 from fairopt.errors import TooLargeError
 
 MAX_GROUPS = 5_000
@@ -54,7 +54,7 @@ def merge_labels(known: pd.Index, new: pd.Index) -> pd.Index:
         return known
     merged = known.append(new[~new.isin(known)]).set_names(known.names)
     for level in range(merged.nlevels):
-        _refuse_lookalikes(merged.unique(level), "sensitive_features")
+        refuse_lookalikes(merged.unique(level), "sensitive_features")
     return merged[np.argsort(pd.factorize(merged, sort=True)[0])]
 
 
@@ -109,7 +109,7 @@ def _factorise(column: pd.Series) -> tuple[pd.Index, np.ndarray]:
     name = "sensitive_features" + ("" if column.name is None else f" column {column.name!r}")
     codes, found = pd.factorize(column, sort=True)
     labels = pd.Index(found.tolist(), name=column.name, tupleize_cols=False)
-    blank = [code for code, label in enumerate(labels[:MAX_GROUPS]) if _is_blank(label)]
+    blank = [code for code, label in enumerate(labels[:MAX_GROUPS]) if is_blank(label)]
     if blank or codes.min() < 0:
         rows = np.flatnonzero(np.isin(codes, [-1, *blank]))
         raise ValueError(
@@ -121,13 +121,8 @@ def _factorise(column: pd.Series) -> tuple[pd.Index, np.ndarray]:
             f"{name} looks continuous: it has {len(labels):,} distinct numbers in {len(codes):,} "
             "rows. Bin it with pandas.qcut or, if each value is a group, pass a pandas.Categorical."
         )
-    _refuse_lookalikes(labels[:MAX_GROUPS], name)
+    refuse_lookalikes(labels[:MAX_GROUPS], name)
     return labels, codes
-
-
-def _is_blank(label: Any) -> bool:
-    # astype(str) spells out a missing value.
-    return str(label).strip() in ("", "nan", "<NA>")
 
 
 def _looks_continuous(labels: pd.Index, n_samples: int) -> bool:
@@ -136,16 +131,3 @@ def _looks_continuous(labels: pd.Index, n_samples: int) -> bool:
     return labels.dtype.kind in "iuf" and len(labels) > min(
         max(100, n_samples / 5), max(20, n_samples / 2)
     )
-
-
-def _refuse_lookalikes(labels: pd.Index, name: str) -> None:
-    seen: dict[str, Any] = {}
-    for label in labels:
-        key = str(label).strip().casefold()
-        if key in seen:
-            raise ValueError(
-                f"{name} has the labels {seen[key]!r} and {label!r}, which differ only in case, "
-                "surrounding spaces or type. Spell them alike if they are one group, or clearly "
-                "apart if they are two."
-            )
-        seen[key] = label

@@ -51,6 +51,20 @@ class Plain:
         return self.lasso.coef
 
 
+def plain_fit(
+    design: Design, y: np.ndarray, weights: np.ndarray, unweighted: Plain
+) -> tuple[float, np.ndarray]:
+    """The level and the coefficients. ``unweighted`` is reused if it is the same problem."""
+    means = design.columns @ weights / design.n * design.centred
+    level, roots = weights @ y / design.n * design.centred, np.sqrt(weights)
+    if design is unweighted.design and np.ptp(weights) == 0:
+        coef = unweighted.coefficients()
+    else:
+        stretched = Design((design.columns.T - means) * roots[:, None], centred=False)
+        coef = Plain(stretched, (y - level) * roots).coefficients() / stretched.scale
+    return level - means @ coef, coef
+
+
 def _risk(design: Design, rss: float, size: int) -> float:
     """Generalised cross-validation, which needs no folds and so ignores the order of the rows."""
     return rss / max(design.n - size - design.centred, 0.1) ** 2

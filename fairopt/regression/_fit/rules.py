@@ -29,7 +29,9 @@ EXPLAINED = 0.5
 FEWEST_EXCEPTIONS = 0.05
 
 
-def follows_a_rule(problem: Problem, model: Model, split: Split) -> bool:
+def follows_a_rule(
+    problem: Problem, model: Model, split: Split, clusters: np.ndarray | None
+) -> bool:
     """Whether the gate itself is such a rule, or neighbours agree far more than it allows."""
     columns, y, upper = problem.design.columns, problem.y, split.upper
     if np.sum((upper > 0.5) != (split.gate > 0.5)) < 1 + FEWEST_EXCEPTIONS * split.smaller:
@@ -45,9 +47,10 @@ def follows_a_rule(problem: Problem, model: Model, split: Split) -> bool:
     X, upper = np.ascontiguousarray(columns.T[rows].T), upper[rows]
     surprise = upper - expit(model.at(X).log_odds + np.log(kept[0] / kept[1]))
     X = X + 1e-6 * rng.normal(size=len(rows))  # So that ties fall at random.
+    kin = None if clusters is None else clusters[rows, None] == clusters[rows]
     allowed = (1 - EXPLAINED) * (surprise @ surprise)
     for view in _views(X, upper, surprise, model):
-        left = np.sum((upper - upper[_nearest(view)]) ** 2) / 2 if len(view) else np.inf
+        left = np.sum((upper - upper[_nearest(view, kin)]) ** 2) / 2 if len(view) else np.inf
         if left + left**0.5 < allowed:
             return True
     return False
@@ -96,9 +99,9 @@ def _suspects(X: np.ndarray, surprise: np.ndarray) -> list[list[int]]:
     return [term for _, term in sorted(found, reverse=True)]
 
 
-def _nearest(view: np.ndarray) -> np.ndarray:
-    """The nearest other row to each."""
-    if len(view) == 1:
+def _nearest(view: np.ndarray, kin: np.ndarray | None) -> np.ndarray:
+    """The nearest other row to each, outside its own cluster."""
+    if len(view) == 1 and kin is None:
         order = np.argsort(view[0])
         nearest = np.empty_like(order)
         nearest[order] = np.r_[order[1:], order[-2:-1]]
@@ -106,4 +109,6 @@ def _nearest(view: np.ndarray) -> np.ndarray:
     distances = (-2 * view.T) @ view
     distances += np.einsum("ij,ij->j", view, view)
     np.fill_diagonal(distances, np.inf)
+    if kin is not None:
+        distances[kin] = np.inf
     return distances.argmin(axis=1)

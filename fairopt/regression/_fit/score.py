@@ -5,9 +5,10 @@ A model's *support* is its log-likelihood, less a weak prior and the price of it
 two overlapping groups that merely imitate a curve or an uneven spread would outscore real ones.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
@@ -44,6 +45,17 @@ class Problem:
     @cached_property
     def stray_density(self) -> float:
         return 1 / (len(self.y) * max(np.ptp(self.y), 1.0))
+
+    def sample(self, rows: np.ndarray) -> Self:
+        """The problem on some of the rows, whose features are standardised anew."""
+        design = Design(self.design.columns.T[rows], centred=True)
+        fewest = self.fewest * len(rows) / len(self.y)
+        return replace(self, design=design, y=self.y[rows], fewest=fewest)
+
+    def adopt(self, model: Model, sample: Self) -> Model:
+        """Restate a model of a sample in this problem's units."""
+        model = model.rescaled(sample.design.offset, sample.design.scale)
+        return replace(model, stray_density=self.stray_density)
 
 
 @dataclass(frozen=True)

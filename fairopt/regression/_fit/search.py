@@ -7,7 +7,6 @@ import numpy as np
 
 from fairopt.regression._fit.beam import beam_starts
 from fairopt.regression._fit.climb import HEAT_STEPS, best, climb, tune
-from fairopt.regression._fit.design import Design
 from fairopt.regression._fit.model import NO_SLOPES, Parameters, Slopes
 from fairopt.regression._fit.plain import Plain
 from fairopt.regression._fit.robust import spread_rows, tame
@@ -114,15 +113,11 @@ def _best_first_start(problem: Problem, plain: Slopes) -> Fit:
     size = max(SAMPLE_ROWS, ROWS_PER_FEATURE * len(plain.features))
     if design.n <= size:
         return best(tune(problem, each, HEAT_STEPS) for each in first_starts(problem, plain))
-    rows = spread_rows(problem.y - plain.at(design.columns), size)
-    sample = Design(design.columns.T[rows], centred=True)
-    fewest = problem.fewest * size / design.n
-    small = replace(problem, design=sample, y=problem.y[rows], fewest=fewest)
-    features = [j for j in plain.features if sample.usable[j]]
-    plain = Slopes(features, plain.dense(design.d)[features] * sample.scale[features])
+    small = problem.sample(spread_rows(problem.y - plain.at(design.columns), size))
+    features = [j for j in plain.features if small.design.usable[j]]
+    plain = Slopes(features, plain.dense(design.d)[features] * small.design.scale[features])
     fit = _best_first_start(small, plain)
-    model = fit.model.rescaled(sample.offset, sample.scale)
-    return replace(fit, model=replace(model, stray_density=problem.stray_density))
+    return replace(fit, model=problem.adopt(fit.model, small))
 
 
 def _rough_means(problem: Problem, plain: Plain, one: Fit) -> Iterator[Slopes]:

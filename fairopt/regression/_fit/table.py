@@ -5,26 +5,21 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from fairopt._threads import one_blas_thread
-from fairopt.regression._fit.climb import tune
+from fairopt.regression._fit.audit import audit
 from fairopt.regression._fit.design import Design
-from fairopt.regression._fit.estimates import estimate
+from fairopt.regression._fit.estimates import Outcome
 from fairopt.regression._fit.model import Model
 from fairopt.regression._fit.oddities import wild_cells
-from fairopt.regression._fit.plain import Plain
 from fairopt.regression._fit.robust import tame
+from fairopt.regression._fit.sampling import Sampling
 from fairopt.regression._fit.score import Problem, smallest_group
-from fairopt.regression._fit.search import plainest_groups, search
-from fairopt.regression._fit.verdict import Trial
-from fairopt.regression.evidence import THRESHOLD, Evidence
+from fairopt.regression.evidence import Evidence
 
 # Below this many entries, starting BLAS threads costs more than they save.
 THREADED_ENTRIES = 10**6
-# The search leaves a long table's fit near enough for this many steps to finish it.
-FINAL_STEPS = 3
-# Verdicts under which the data show nothing of two groups.
-NO_SIGN = ("one_peak", "no_valley", "outliers")
 # A note names this many wild cells, and counts the rest.
 NAMED_CELLS = 5
 
@@ -40,66 +35,83 @@ class Settings(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """``groups`` gives the labels' probabilities, and is None if no groups are reported."""
+    """An ``Audit`` in the units of X and y."""
 
     evidence: Evidence
     coef: np.ndarray
+    coef_intervals: np.ndarray
     intercept: float
-    gamma: float = 0.0
-    gamma_interval: tuple[float, float] = (0.0, 0.0)
-    groups: Model | None = None
+    gamma: float
+    gamma_interval: tuple[float, float]
+    detectable_gap: float
+    groups: Model | None
+    sign: int
 
 
-def fit_table(X: Any, y: np.ndarray, names: Sequence[str], settings: Settings) -> Result:
-    """Fit all the rows but those with a wild cell."""
-    with one_blas_thread(X.shape[0] * X.shape[1] < THREADED_ENTRIES):
-        design = Design(X, centred=True)
-        cells = wild_cells(design, y)
-        notes = _cell_notes(X, cells, names)
-        if cells:
-            kept = np.delete(np.arange(len(y)), [row for row, _ in cells])
-            X, y = X[kept], y[kept]
-            design = Design(X, centred=True)
-        # The verdict does not depend on whether the user wants an intercept.
-        reported = design if settings.fit_intercept else Design(X, centred=False)
-    with one_blas_thread():
-        result = _fit(design, reported, y, names, settings)
-    return replace(result, evidence=replace(result.evidence, notes=notes + result.evidence.notes))
-
-
-def _fit(
-    design: Design, reported: Design, y: np.ndarray, names: Sequence[str], settings: Settings
+def fit_table(
+    X: Any, y: np.ndarray, sampling: Sampling, names: Sequence[str], settings: Settings
 ) -> Result:
-    """Search, judge and estimate."""
-    (origin, unit), given = _standard_units(y), settings.gamma
+    """Fit all the rows that have weight, but for those with a wild cell."""
+    rows, sampling = _rows_that_count(X, y, sampling)
+    with one_blas_thread(X.shape[0] * X.shape[1] < THREADED_ENTRIES):
+        design = Design(_some(X, rows), centred=True)
+        cells = [(rows[row], column) for row, column in wild_cells(design, y[rows])]
+        if cells:
+            kept = np.flatnonzero(~np.isin(rows, [row for row, _ in cells]))
+            rows, sampling = rows[kept], sampling.take(kept)
+            design = Design(X[rows], centred=True)
+        # The verdict does not depend on whether the user wants an intercept.
+        reported = design if settings.fit_intercept else Design(_some(X, rows), centred=False)
+
+    y, given = y[rows], settings.gamma
+    origin, unit = _standard_units(y)
     standard, fewest = (y - origin) / unit, smallest_group(len(y))
     problem = Problem(design, standard, given and given / unit, settings.redlining, fewest)
-    plain = Plain(design, standard)
-    two, one = search(problem, plain)
-    evidence = Trial(problem, two, one, plain.subset.slopes).evidence(names)
+    outcome = Outcome(reported, standard if settings.fit_intercept else y / unit, sampling)
+    with one_blas_thread():
+        done = audit(problem, outcome, names, settings.assume_groups)
 
-    found, target = evidence.verdict == "two_groups", standard if reported.centred else y / unit
-    if not (found or settings.assume_groups):
-        plain = plain if reported.centred else Plain(reported, target)
-        coef = plain.coefficients() * unit / reported.scale
-        return Result(evidence, coef, (y.mean() - design.offset @ coef) * reported.centred)
+    found, per_unit = done.estimates, unit / reported.scale
+    coef = found.mean.dense(design.d) * per_unit
+    low, high = (found.coef_intervals * per_unit[:, None]).T
+    gamma, interval = found.gamma * unit, (float(found.low * unit), float(found.high * unit))
+    if given and done.groups:
+        gamma, interval = given, (given, given)
+    return Result(
+        replace(done.evidence, notes=_cell_notes(X, cells, names) + done.evidence.notes),
+        coef,
+        np.column_stack([np.minimum(low, coef), np.maximum(high, coef)]),
+        float(origin + found.level * unit - design.offset @ coef) * settings.fit_intercept,
+        float(gamma),
+        interval,
+        float(done.detectable_gap * unit),
+        done.groups and done.groups.rescaled(design.offset, design.scale, origin, unit),
+        done.sign,
+    )
 
-    if evidence.verdict in NO_SIGN:
-        problem = replace(problem, gated=False)
-        two = plainest_groups(problem, plain)
-    two = tune(problem, two.model, FINAL_STEPS, final=True)
-    fit = estimate(problem, two, reported, target)
-    coef = fit.mean.dense(design.d) * unit / reported.scale
-    intercept = (origin + fit.level * unit - design.offset @ coef) * reported.centred
-    if found:
-        # Groups that were only just found probably look further apart than they are.
-        low, high = fit.low - (fit.gamma - fit.low) * THRESHOLD / evidence.strength, fit.high
-    else:
-        # Unproven groups may have no gap, or one that is the whole of the residuals' spread.
-        low, high = 0.0, max(fit.high, np.std(standard - one.rows.at.centre))
-    interval = (given, given) if given else (float(max(low, 0) * unit), float(high * unit))
-    groups = two.model.rescaled(design.offset, design.scale, origin, unit)
-    return Result(evidence, coef, intercept, given or fit.gamma * unit, interval, groups)
+
+def _rows_that_count(X: Any, y: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, Sampling]:
+    """Drop rows without weight. If the features could fit every row, merge repeats into weights.
+
+    A repeat of a row that is fitted exactly would otherwise pass for a correct prediction.
+    """
+    rows = np.flatnonzero(sampling.weights)
+    if len(np.unique(y[rows])) <= X.shape[1]:
+        tags = [y, sampling.known, 0 * y if sampling.clusters is None else sampling.clusters]
+        mixed = np.random.default_rng(0).random(X.shape[1])
+        prints = X @ mixed if sparse.issparse(X) else np.einsum("ij,j->i", X, mixed)
+        _, first, which = np.unique(
+            np.column_stack([*tags, prints])[rows], axis=0, return_index=True, return_inverse=True
+        )
+        if 1 < len(first) < len(rows) and len(first) <= X.shape[1]:
+            weights = np.zeros(len(y))
+            weights[rows[first]] = np.bincount(which, sampling.weights[rows])
+            rows, sampling = np.flatnonzero(weights), replace(sampling, weights=weights)
+    return rows, sampling.take(rows)
+
+
+def _some(X: Any, rows: np.ndarray) -> Any:
+    return X if len(rows) == X.shape[0] else X[rows]
 
 
 def _standard_units(y: np.ndarray) -> tuple[float, float]:

@@ -36,15 +36,17 @@ class Split:
     """A fit's residuals, in units that put the two groups at ±1/2.
 
     ``upper`` and ``gate`` are each row's chance of the upper group, with and without its y.
+    Clustered rows count as one for every ``rows_per_unit``.
     """
 
     upper: np.ndarray
     gate: np.ndarray
     residuals: np.ndarray
     gap: float
+    rows_per_unit: float
 
     @classmethod
-    def of(cls, problem: Problem, fit: Fit) -> Self:
+    def of(cls, problem: Problem, fit: Fit, rows_per_unit: float) -> Self:
         at, chances = fit.rows.at, fit.rows.chances
         upper, gate = chances[0] / chances.sum(0), expit(at.log_odds) * np.ones(len(problem.y))
         residuals = problem.y - at.centre
@@ -55,7 +57,7 @@ class Split:
         sides = residuals[upper <= 0.5], residuals[upper > 0.5]
         low, high = (np.median(side) if len(side) else 0.0 for side in sides)
         gap = abs(high - low) + SMALLEST_NOISE
-        return cls(upper, gate, (residuals - (low + high) / 2) / gap, gap)
+        return cls(upper, gate, (residuals - (low + high) / 2) / gap, gap, rows_per_unit)
 
     @cached_property
     def distinct(self) -> np.ndarray:
@@ -74,7 +76,7 @@ class Split:
 
     def valley(self, bandwidth: float = COARSE) -> Valley:
         """The clearest between the groups, counting a row so far as it could be in either."""
-        found = valleys(self.residuals, contested(self.gate), bandwidth)
+        found = valleys(self.residuals, contested(self.gate) / self.rows_per_unit, bandwidth)
         return next((each for each in found if abs(each.place) < 0.5), Valley(0.0, 0.0, 1.0, 0.0))
 
 

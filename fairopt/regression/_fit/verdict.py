@@ -1,6 +1,7 @@
 """The one verdict. Two groups must lead one peak, have no simpler cause, and show a valley."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -37,9 +38,18 @@ FEW_ROWS_TO_BEND = 150
 class Trial:
     """The best two groups against the best rounded peak. Each test runs only if it is needed."""
 
-    def __init__(self, problem: Problem, two: Fit, one: Fit, plain: Slopes) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        two: Fit,
+        one: Fit,
+        plain: Slopes,
+        clusters: np.ndarray | None,
+        rows_per_unit: float,
+    ) -> None:
+        self.clusters, self.rows_per_unit = clusters, rows_per_unit
         self.problem, self.two, self.one, self.plain = problem, two, one, plain
-        self.split = Split.of(problem, two)
+        self.split = Split.of(problem, two, rows_per_unit)
         self.valley = self.split.valley()
         self.residuals = problem.y - one.rows.at.centre
 
@@ -55,7 +65,9 @@ class Trial:
         seen = oddities.piles_and_outliers(problem.y, residuals)
         if verdict in ("one_peak", "no_valley"):
             verdict = next(iter(seen), verdict)
-        notes += [*seen.values(), *oddities.order_notes(problem.design, residuals, names)]
+        notes += seen.values()
+        if self.clusters is None:
+            notes += oddities.order_notes(problem.design, residuals, names)
         return Evidence(verdict, self._strength, tuple(notes), float(self.valley.errors))
 
     def _verdict(self) -> str:
@@ -75,14 +87,21 @@ class Trial:
             found = self._discounted(mirrored_lead(self.problem, self.two)) >= THRESHOLD
         gap = self._gap
         if gap and gap.change > GAP_VARIES and not (found and gap.relabelled < RELABELLED):
-            if _is_certain(Split.of(self.problem, gap.fit).valley(), gap.fit):
+            if _is_certain(Split.of(self.problem, gap.fit, self.rows_per_unit).valley(), gap.fit):
                 return "varying_gap"
             found = False
         if found or further:
             return "two_groups" if found else "more_groups"
         if possible and (lead - self._gate_gain >= THRESHOLD / 2 or self.valley.errors >= FAINT):
             return "inconclusive"
+        # Too few clusters leave open what their rows, had they been independent, would have shown.
+        if separate and self.rows_per_unit > 1 and _is_certain(self._valley_of_rows, self.two):
+            return "inconclusive"
         return "no_valley" if self._strength >= THRESHOLD else "one_peak"
+
+    @property
+    def _valley_of_rows(self) -> Valley:
+        return replace(self.split, rows_per_unit=1.0).valley()
 
     def _simpler_cause(self) -> str:
         """The verdict if something other than a hidden label makes the split, or ''."""
@@ -91,7 +110,7 @@ class Trial:
             return blamed
         if split.smaller < problem.fewest:
             return "outliers"
-        if follows_a_rule(problem, self.two.model, split):
+        if follows_a_rule(problem, self.two.model, split, self.clusters):
             return "nonlinear"
         return "inconclusive" if oddities.made_by_drift(problem.y, split) else ""
 
@@ -101,7 +120,8 @@ class Trial:
     def _discounted(self, nats: float) -> float:
         """Twice a log-likelihood ratio, with a Bartlett-style discount for small samples."""
         used = len(self.two.model.mean.features) + OTHER_PARAMETERS
-        return float(2 * nats * max(1 - used / len(self.problem.y), 0.1))
+        units = len(self.problem.y) / self.rows_per_unit
+        return float(2 * nats / self.rows_per_unit * max(1 - used / units, 0.1))
 
     @cached_property
     def _strength(self) -> float:
@@ -141,7 +161,8 @@ class Trial:
         """Whether two valleys each cut off this share of the rows. Repeated rows count once."""
         residuals = self.split.residuals[self.split.distinct]
         rows = max(share * len(residuals), FEWEST_MEMBERS)
-        found = valleys(residuals, bandwidth=bandwidth)
+        found = valleys(residuals, np.full(len(residuals), 1 / self.rows_per_unit), bandwidth)
+        rows /= self.rows_per_unit
         return sum(v.errors >= errors and v.floor < MARKED and v.rows >= rows for v in found) > 1
 
 
