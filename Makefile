@@ -42,7 +42,7 @@ lint: $(READY) ## Run ruff and mypy
 	$(BIN)/mypy
 
 lab: $(READY) ## Open the chapters in JupyterLab
-	$(BIN)/jupyter lab book
+	$(BIN)/jupyter lab --FileContentsManager.preferred_dir=book
 
 notebooks: $(READY) ## Re-execute the notebooks in place, or those in NOTEBOOKS
 	$(BLAS) $(BIN)/python -m tools.notebooks $(NOTEBOOKS)

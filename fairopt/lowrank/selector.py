@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fairopt._threads import one_blas_thread
 from fairopt._validation import check_choice, check_count, unchanged_on_error
+from fairopt.lowrank._data.labels import refuse_other_columns
 from fairopt.lowrank._data.rows import GroupedRows, read_rows
 from fairopt.lowrank._solve.columns import ColumnSearch, rebuild_losses
 from fairopt.lowrank._solve.posing import given_centre
@@ -95,6 +96,7 @@ class FairColumnSelector(SelectorMixin, GroupEstimator):
         """Return each group's loss on any rows, using the coefficients that it had in training."""
         check_is_fitted(self)
         rows = read_rows(X, sensitive_features, self, self.group_losses_.index)
+        refuse_other_columns(self.group_losses_.index, rows.labels)
         known = dict(zip(self.group_losses_.index, self._coefficients, strict=True))
         if unseen := [label for label in rows.labels if label not in known]:
             raise ValueError(

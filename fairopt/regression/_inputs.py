@@ -12,7 +12,7 @@ from fairopt._validation import (
     refuse_misaligned,
     unmasked,
 )
-from fairopt.regression._fit.sampling import Sampling
+from fairopt.regression._fit.sampling import FEWEST_ROWS, Sampling
 
 # An error lists this many labels.
 LISTED_LABELS = 6
@@ -23,6 +23,8 @@ def read_sampling(
 ) -> tuple[Sampling, tuple[Any, Any]]:
     """Return the checked arguments, and the labels that -1 and +1 stand for."""
     weights, known, labels = read_weights(X, sample_weight, n_rows), np.zeros(n_rows), [-1, 1]
+    if np.count_nonzero(weights) < FEWEST_ROWS:
+        raise ValueError(f"sample_weight must be above zero in at least {FEWEST_ROWS} rows.")
     if sensitive_features is not None:
         codes, labels = _factorise(X, sensitive_features, "sensitive_features", n_rows)
         if len(labels) != 2:

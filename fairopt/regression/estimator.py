@@ -11,11 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from fairopt._validation import check_choice, read_features, read_outcome, unchanged_on_error
 from fairopt.regression._fit.model import NO_SLOPES
+from fairopt.regression._fit.sampling import FEWEST_ROWS
 from fairopt.regression._fit.table import Settings, fit_table
 from fairopt.regression._inputs import read_sampling
 from fairopt.regression.summary import Summary
-
-FEWEST_ROWS = 5
 
 
 class FairSparseRegression(RegressorMixin, BaseEstimator):

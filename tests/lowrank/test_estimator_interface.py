@@ -225,8 +225,10 @@ def test_named_label_columns_are_matched_by_name(Estimator):
     swapped, model = table[["female", "senior"]], Estimator().fit(X, sensitive_features=table)
     losses = model.group_losses(X, sensitive_features=swapped)
     pd.testing.assert_series_equal(losses, model.group_losses_)
+    needs_same_groups = model.partial_fit if Estimator is FairPCA else model.score
     with pytest.raises(ValueError, match="'woman'.*but had.*'female'"):
-        model.score(X, sensitive_features=table.rename(columns={"female": "woman"}))
+        needs_same_groups(X, sensitive_features=table.rename(columns={"female": "woman"}))
     if Estimator is FairPCA:
+        assert len(model.group_losses(X, sensitive_features=SEX)) == 2
         model.partial_fit(X, sensitive_features=swapped)
         pd.testing.assert_series_equal(model.group_losses_, losses, rtol=1e-6)

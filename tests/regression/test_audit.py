@@ -77,11 +77,12 @@ def test_a_weak_control_that_goes_with_the_group_is_kept(d):
     assert "No gap between" in repr(model.summary())
 
 
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 @pytest.mark.parametrize("name", WAGES)
 def test_a_fifth_of_the_labels_gives_an_honest_interval(name):
     X, y, sex = wages(name)
     gamma, covered, widths = fit(X, y, sensitive_features=sex).gamma_, 0, np.zeros(2)
-    for seed in range(40):
+    for seed in range(100):
         asked = np.random.default_rng(seed).random(len(y)) < 0.2
         model = fit(X, y, sensitive_features=sex.where(asked))
         covered += holds(
@@ -89,7 +90,7 @@ def test_a_fifth_of_the_labels_gives_an_honest_interval(name):
         )
         alone = regression_on(X[asked], y[asked], sex[asked] == "male", cov_type="HC2")
         widths += np.ptp(model.gamma_interval_), np.ptp(alone.conf_int()[0])
-    assert covered >= 36
+    assert covered >= 90
     assert widths[0] <= 1.001 * widths[1]
 
 

@@ -16,7 +16,7 @@ def read_groups(
 ) -> tuple[pd.Index, np.ndarray]:
     """Return the sorted group labels, and the position among them of each row of X.
 
-    ``known`` holds the labels of an earlier fit, whose columns these must match.
+    ``known`` holds the labels of an earlier fit, whose named columns set the order of these.
     """
     if sensitive_features is None:
         raise ValueError(
@@ -50,12 +50,24 @@ def read_groups(
 
 def merge_labels(known: pd.Index, new: pd.Index) -> pd.Index:
     """Return the sorted labels of two chunks together."""
+    refuse_other_columns(known, new)
     if new.isin(known).all():
         return known
     merged = known.append(new[~new.isin(known)]).set_names(known.names)
     for level in range(merged.nlevels):
         refuse_lookalikes(merged.unique(level), "sensitive_features")
     return merged[np.argsort(pd.factorize(merged, sort=True)[0])]
+
+
+def refuse_other_columns(known: pd.Index, new: pd.Index) -> None:
+    """Raise unless both sets of labels can stand for the same groups."""
+    before, now = list(known.names), list(new.names)
+    if len(now) != len(before):
+        raise ValueError(
+            f"sensitive_features has {len(now)} column(s), but had {len(before)} before."
+        )
+    if len(now) > 1 and now != before and None not in now + before:
+        raise ValueError(f"sensitive_features has the columns {now}, but had {before} before.")
 
 
 def rows_by_group(codes: np.ndarray) -> list[np.ndarray]:
@@ -88,17 +100,10 @@ def _columns(table: Any) -> list[pd.Series]:
 
 
 def _in_known_order(columns: list[pd.Series], names: list[Any]) -> list[pd.Series]:
-    """Match several named columns by name, and any others by position."""
-    given = [column.name for column in columns]
-    if len(given) != len(names):
-        raise ValueError(
-            f"sensitive_features has {len(given)} column(s), but had {len(names)} before."
-        )
-    if len(names) == 1 or given == names or None in given or None in names:
-        return columns
-    if len(set(names)) < len(names) or set(given) != set(names):
-        raise ValueError(f"sensitive_features has the columns {given}, but had {names} before.")
-    return [columns[given.index(name)] for name in names]
+    """If the columns have the known names, each once, put them in that order."""
+    by_name = {column.name: column for column in columns}
+    is_shuffle = len(by_name) == len(columns) == len(names) and set(by_name) == set(names)
+    return [by_name[name] for name in names] if is_shuffle else columns
 
 
 def _dtype_of(column: np.ndarray) -> type | None:

@@ -53,7 +53,7 @@ def read_rows(
     reader: BaseEstimator | None = None,
     known: pd.Index | None = None,
 ) -> GroupedRows:
-    """Validate X and the labels. With ``known`` labels, they must match an earlier fit's."""
+    """Validate X and the labels. ``known`` holds the labels of an earlier fit, if any."""
     reader = BaseEstimator() if reader is None else reader
     options = {"accept_sparse": "csr", "dtype": [float, np.float32]}
     array = read_features(reader, X, reset=known is None, check_finite=False, **options)

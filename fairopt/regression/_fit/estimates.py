@@ -22,7 +22,7 @@ from fairopt.regression._fit.subset import select_subset
 # The coefficients get intervals only with this many rows to spare, and this many clusters.
 SPARE_ROWS, FEWEST_CLUSTERS = 10, 5
 # Their errors are read off at least this many rows for each feature, and this many in all.
-ERROR_ROWS_PER_FEATURE, ERROR_ROWS = 20, 5000
+ERROR_ROWS_PER_FEATURE, ERROR_ROWS = 10, 1000
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.special import stdtrit
 
 from fairopt.regression._fit.design import Design
@@ -66,7 +67,7 @@ class LeastSquares:
         kept = np.flatnonzero((pivots > floor) | (np.arange(len(gram)) < self.first))
         self.features = [features[j - self.first] for j in kept[self.first :]]
         self.gram, self.products = gram[np.ix_(kept, kept)], products[kept]
-        self.inverse = np.linalg.inv(self.gram + 1e-14 * floor * np.eye(len(kept)))
+        self.inverse = _invert(self.gram + 1e-6 * floor * np.eye(len(kept)))
         self.solution = self.inverse @ self.products
         dense = np.zeros(design.d)
         dense[self.features] = self.solution[self.first :]
@@ -88,7 +89,10 @@ class LeastSquares:
         rows, inverse = np.flatnonzero(self.weights)[::every], self.inverse[terms]
         weights, residuals = self.weights[rows], self.residuals[rows]
         basis = np.vstack([self.leading[:, rows], self._columns(rows)])
-        reach = inverse @ basis * weights
+        # Each row's pull on every term gives its leverage too. In a large fit that is not worth it.
+        affordable = len(rows) * len(basis) ** 2 < LEVERAGE_WORK
+        pulls = (self.inverse if affordable else inverse) @ basis * weights
+        reach = pulls[terms] if affordable else pulls
         influence = reach * residuals
         if self.labels is not None:
             labels, gamma, own = self.labels[rows], self.solution[0], inverse[:, :1] * weights
@@ -102,16 +106,16 @@ class LeastSquares:
 
         units = sampling.take(rows)
         sizes = units.by_cluster(weights)
-        if len(sizes) * len(basis) ** 2 < LEVERAGE_WORK:
-            totals = units.by_cluster(basis * weights)
-            spare = 1 - np.einsum("ij,ij->j", self.inverse @ totals, totals) / sizes
+        if affordable:
+            totals = units.by_cluster(pulls), units.by_cluster(basis * weights)
+            spare = 1 - np.einsum("ij,ij->j", *totals) / sizes
         else:
             spare = np.full(len(sizes), 1 - len(basis) / (every * len(sizes)))
         variances = every * units.by_cluster(influence) ** 2 @ (1 / np.maximum(spare, 1e-6))
         freedom = every * spare.sum()
         if sampling.clusters is not None:
             # Satterthwaite's count: a term that rests on a few clusters has few degrees of freedom.
-            shares = units.by_cluster(reach**2)
+            shares = units.by_cluster(reach**2) + 1e-100
             freedom = np.minimum(freedom, shares.sum(axis=1) ** 2 / (shares**2).sum(axis=1) - 1)
         return quantile(freedom) * np.sqrt(variances)
 
@@ -124,11 +128,19 @@ class LeastSquares:
         columns = self.design.columns
         if len(rows) == self.design.n:
             return columns[self.features]
-        return columns[np.ix_(self.features, rows)]
+        if 4 * len(self.features) < self.design.d:
+            return columns[np.ix_(self.features, rows)]
+        return columns.T[rows].T[self.features]
 
     def _onto(self, vectors: np.ndarray) -> np.ndarray:
         onto_features = (vectors @ self.design.columns.T)[:, self.features]
         return np.hstack([vectors @ self.leading.T, onto_features])
+
+
+def _invert(matrix: np.ndarray) -> np.ndarray:
+    """Invert a positive definite matrix, in a third of the time that NumPy's general way takes."""
+    half = lapack.dtrtri(np.linalg.cholesky(matrix), lower=True)[0] if len(matrix) else matrix
+    return half.T @ half
 
 
 def quantile(freedom: float | np.ndarray) -> np.ndarray:

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+FEWEST_ROWS = 5
+
 
 @dataclass(frozen=True)
 class Sampling:

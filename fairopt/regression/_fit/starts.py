@@ -52,8 +52,10 @@ def first_starts(problem: Problem, plain: Slopes) -> list[Model]:
     settled = labels[ranking[: max(1, np.sum(gains > CHANCE_GAIN * (1 + len(gate))))]]
     starts = [_from_labels(problem, target, each, features) for each in _distinct(settled)]
     if np.any(tamed != residuals):
-        # A small group far away is among the outliers that taming pulls in.
-        starts.append(_from_labels(problem, y, 2.0 * _widest_cut(residuals) - 1, features))
+        # A long tail draws plain EM away from the middle, and a small group far away is among the
+        # outliers that taming pulls in. So these two cuts go on as they are.
+        for values, upper in ((target, _cut(tamed, [0.5])[0]), (y, _widest_cut(residuals))):
+            starts.append(_from_labels(problem, values, 2.0 * upper - 1, features))
     return starts
 
 

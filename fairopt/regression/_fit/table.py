@@ -14,7 +14,7 @@ from fairopt.regression._fit.estimates import Outcome
 from fairopt.regression._fit.model import Model
 from fairopt.regression._fit.oddities import wild_cells
 from fairopt.regression._fit.robust import tame
-from fairopt.regression._fit.sampling import Sampling
+from fairopt.regression._fit.sampling import FEWEST_ROWS, Sampling
 from fairopt.regression._fit.score import Problem, smallest_group
 from fairopt.regression.evidence import Evidence
 
@@ -103,7 +103,7 @@ def _rows_that_count(X: Any, y: np.ndarray, sampling: Sampling) -> tuple[np.ndar
         _, first, which = np.unique(
             np.column_stack([*tags, prints])[rows], axis=0, return_index=True, return_inverse=True
         )
-        if 1 < len(first) < len(rows) and len(first) <= X.shape[1]:
+        if FEWEST_ROWS <= len(first) < len(rows) and len(first) <= X.shape[1]:
             weights = np.zeros(len(y))
             weights[rows[first]] = np.bincount(which, sampling.weights[rows])
             rows, sampling = np.flatnonzero(weights), replace(sampling, weights=weights)
