@@ -9,6 +9,7 @@ from benchmarks import (
     accuracy,
     chapters,
     everyday,
+    headline,
     lowrank,
     papers,
     real_tables,
@@ -18,6 +19,8 @@ from benchmarks import (
 from fairopt.teaching import use_book_style
 
 SECTIONS = {
+    "regression_speed": headline.regression_speed,
+    "lowrank_speed": headline.lowrank_speed,
     "regression": lambda: report.timing_table(regression.timings()),
     "lowrank": lambda: report.timing_table(lowrank.timings()),
     "papers": lambda: report.timing_table(papers.timings()),

@@ -26,6 +26,7 @@ def timings() -> Iterator[Timing]:
         yield fit_against_lasso("red-lining", n, 100, redlining=2.0)
         yield fit_against_lasso("no groups, log-normal noise", n, 100, gamma=0, skewed=True)
         yield fit_against_lasso("float32 DataFrame", n, 100, table=True)
+    yield from audits()
     yield from hard_cases()
     yield from methods()
 
@@ -44,6 +45,30 @@ def fit_against_lasso(
         quality=lambda model: f"coefficient error {np.linalg.norm(model.coef_ - data.w):.3f}",
         target=HALF,
     )
+
+
+def audits() -> Iterator[Timing]:
+    for n in (2000, 20_000):
+        data, rng = (
+            make_biased_regression(n, 100, noise=0.7, random_state=SEED),
+            np.random.default_rng(SEED),
+        )
+        given = {
+            "all labels": {"sensitive_features": data.z},
+            "a fifth of the labels": {
+                "sensitive_features": np.where(rng.random(n) < 0.2, data.z, np.nan)
+            },
+            "clusters": {"clusters": np.arange(n) // 5},
+            "weights": {"sample_weight": rng.lognormal(0, 0.5, n)},
+        }
+        for kind, known in given.items():
+            yield measure(
+                "FairSparseRegression.fit",
+                f"{n:,} x 100, {kind}",
+                partial(FairSparseRegression().fit, data.X, data.y, **known),
+                baseline=("LassoCV", partial(LassoCV().fit, data.X, data.y)),
+                target=HALF,
+            )
 
 
 def hard_cases() -> Iterator[Timing]:

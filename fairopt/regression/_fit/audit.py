@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairopt.regression._fit.climb import tune
+from fairopt.regression._fit.climb import climb, tune
 from fairopt.regression._fit.estimates import Estimates, Outcome, estimate_hidden
-from fairopt.regression._fit.known import Labelled, spread_from
+from fairopt.regression._fit.known import Labelled
 from fairopt.regression._fit.least_squares import quantile
 from fairopt.regression._fit.model import Model, Slopes
 from fairopt.regression._fit.oddities import order_notes, piles_and_outliers
 from fairopt.regression._fit.plain import Plain, plain_fit
 from fairopt.regression._fit.reach import detectable_with_labels, detectable_without_labels
 from fairopt.regression._fit.sampling import Sampling
-from fairopt.regression._fit.score import FEWEST_MEMBERS, Problem, smallest_group
+from fairopt.regression._fit.score import FEWEST_MEMBERS, Fit, Problem, smallest_group
 from fairopt.regression._fit.search import plainest_groups, search
 from fairopt.regression._fit.verdict import Trial
 from fairopt.regression.evidence import THRESHOLD, Evidence
@@ -61,14 +61,16 @@ class Unaided:
         if self.found:
             self.residuals = trial.split.within * trial.split.gap
 
-    def model(self) -> Model:
-        """The final model with two groups, in the units of the whole table."""
+    def fit(self) -> Fit:
+        """The final fit with two groups, to the whole table."""
         problem, two = self.problem, self.two
         if self.evidence.verdict in NO_SIGN:
             problem = replace(problem, gated=False)
             two = plainest_groups(problem, self.plain)
-        model = tune(problem, two.model, FINAL_STEPS, final=True).model
-        return model if self.problem is self.whole else self.whole.adopt(model, problem)
+        two = tune(problem, two.model, FINAL_STEPS, final=True)
+        if self.problem is self.whole:
+            return two
+        return tune(self.whole, self.whole.adopt(two.model, problem), steps=0)
 
     def detectable_gap(self) -> float:
         n, used = len(self.residuals), len(self.plain.subset.features)
@@ -88,8 +90,8 @@ def audit(problem: Problem, outcome: Outcome, names: Sequence[str], assume_group
         intervals = outcome.coef_intervals(None, 1.0, mean.features)
         return Audit(evidence, Estimates(level, mean, intervals), reach)
 
-    model = unaided.model()
-    found = estimate_hidden(problem, tune(problem, model, steps=0), outcome)
+    two = unaided.fit()
+    found, model = estimate_hidden(problem, two, outcome), two.model
     if unaided.found:
         # Groups that were only just found probably look further apart than they are.
         low = found.low - (found.gamma - found.low) * THRESHOLD / evidence.strength
@@ -111,26 +113,24 @@ def _with_labels(problem: Problem, outcome: Outcome, plain: Plain, names: Sequen
             "can be told from their effect. Leave those columns out of X."
         )
     sampling = replace(outcome.sampling, known=labelled.sign * outcome.sampling.known)
-    model, n_known = labelled.model(), len(labelled.rows)
-    unaided = None
-    if n_known < len(problem.y):
-        unaided = Unaided(problem, plain, sampling, names)
-        searched = unaided.model()
-        model = labelled.judge(model, [searched, spread_from(problem, model).model])
-    found = labelled.estimates(model)
+    own, n_known = labelled.model(), len(labelled.rows)
     note = f"The shift is estimated from the {n_known:,} labelled rows, of {len(problem.y):,}."
-    if unaided and unaided.found and labelled.judge(labelled.model(), [searched]) is searched:
-        pooled = estimate_hidden(
-            problem, tune(problem, searched, steps=0), replace(outcome, sampling=sampling)
-        )
-        if (
-            found.low <= pooled.gamma <= found.high
-            and pooled.high - pooled.low < found.high - found.low
-        ):
-            found = pooled
-            note = (
-                f"The {n_known:,} labels agree with two peaks in the residuals, so all rows count."
-            )
+    if n_known == len(problem.y):
+        model, found = own, labelled.estimates(own)
+    else:
+        unaided = Unaided(problem, plain, sampling, names)
+        two = unaided.fit()
+        model = labelled.judge(own, [two.model, climb(problem, tune(problem, own)).model])
+        found = labelled.estimates(model)
+        if unaided.found and labelled.judge(own, [two.model]) is two.model:
+            pooled = estimate_hidden(problem, two, replace(outcome, sampling=sampling))
+            agrees = found.low <= pooled.gamma <= found.high
+            if agrees and pooled.high - pooled.low < found.high - found.low:
+                found = pooled
+                note = (
+                    f"The {n_known:,} labels agree with two peaks in the residuals, "
+                    "so all rows count."
+                )
 
     margin = (found.high - found.low) / 2
     residuals = labelled.least.residuals[labelled.rows]

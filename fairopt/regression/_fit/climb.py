@@ -26,7 +26,7 @@ STEPS = 15
 # Each of several starts takes this many steps before the best goes on alone.
 HEAT_STEPS = 5
 # The curvature only guides the steps, so between one and two times this many rows will do.
-CURVATURE_ROWS = 10_000
+CURVATURE_ROWS = 4000
 
 
 class Coordinates:
@@ -91,6 +91,10 @@ def tune(problem: Problem, model: Model, steps: int = STEPS, *, final: bool = Fa
     """Raise the likelihood with the features held fixed, by quasi-Newton steps."""
     space, tolerance = Coordinates(problem, model), TOLERANCE if final else _tolerance(problem)
     first = model.evaluate(space.parameters_at(space.start), problem.y)
+    if not steps:
+        distance = space.start - space.prior_mean
+        posterior = first.logs.sum() - space.precision @ distance**2 / 2
+        return scored(problem, model, first, posterior, settled=False)
     # In these directions the curvature is about 1, so the first step is almost Newton's.
     every = max(1, len(problem.y) // CURVATURE_ROWS)
     curvature = space.information(space.by_row(first.gradient, every) * every**0.5)
@@ -110,13 +114,13 @@ def tune(problem: Problem, model: Model, steps: int = STEPS, *, final: bool = Fa
     origin = np.zeros(len(space.start))
     length = float(np.linalg.norm(loss(origin)[1]))
     before = least
-    if steps and length**2 > tolerance:
+    if length**2 > tolerance:
         directions *= length  # L-BFGS-B's first step has length 1.
         ftol = tolerance / 5 / max(abs(least), 1)
         options = {"maxfun": steps, "gtol": length * tolerance**0.5 / 2, "ftol": ftol}
         minimize(loss, origin, jac=True, method="L-BFGS-B", options=options)
     # After a long way the curvature is out of date, and the steps may have stalled short.
-    settled = steps > 0 and before - least < WORTHWHILE * tolerance
+    settled = before - least < WORTHWHILE * tolerance
     return scored(problem, space.model_at(at_least[0]), at_least[1], -least, settled)
 
 

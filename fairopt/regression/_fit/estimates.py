@@ -121,7 +121,7 @@ def estimate_hidden(problem: Problem, fit: Fit, outcome: Outcome) -> Estimates:
     least = outcome.regress(guess.labels, guess.members, features + linked)
     gamma = problem.gamma or abs(least.solution[0])
     level, mean = given_gamma(least, gamma, len(set(features) & set(least.features)))
-    intervals = outcome.coef_intervals(guess.labels, guess.members, features, guess.wobble)
+    intervals = outcome.coef_intervals(guess.labels, guess.members > 0.5, features, guess.wobble)
     if problem.gamma:
         return Estimates(level, mean, intervals, gamma, gamma, gamma)
 

@@ -4,17 +4,15 @@ Where the model is a little wrong, many unlabelled rows would outvote a few labe
 labelled rows are the judge: a fit to all the rows is used only if it predicts their labels.
 """
 
-from dataclasses import replace
 from math import log
 
 import numpy as np
 
-from fairopt.regression._fit.climb import climb, tune
 from fairopt.regression._fit.design import Design
 from fairopt.regression._fit.estimates import Estimates, Outcome, given_gamma
 from fairopt.regression._fit.least_squares import REDUNDANT, LeastSquares
 from fairopt.regression._fit.model import NO_SLOPES, Model, Parameters, Slopes
-from fairopt.regression._fit.score import SMALLEST_NOISE, Fit, Problem
+from fairopt.regression._fit.score import SMALLEST_NOISE, Problem
 from fairopt.regression._fit.starts import discriminant
 from fairopt.regression._fit.subset import select_subset
 
@@ -100,9 +98,3 @@ class Labelled:
             )
 
         return min([*rivals, own], key=loss)
-
-
-def spread_from(problem: Problem, own: Model) -> Fit:
-    """Climb on all the rows from the model of the labelled ones."""
-    start = own if problem.gated else replace(own, gate=NO_SLOPES)
-    return climb(problem, tune(problem, start))

@@ -62,12 +62,17 @@ class LeastSquares:
             gram[0, 0] = weights.sum()  # Whatever a label is, its square is 1.
         products = self._onto((weights * y)[None])[0]
 
-        floor = REDUNDANT * weights.sum()
-        pivots = np.linalg.cholesky(gram + 1e-4 * floor * np.eye(len(gram))).diagonal() ** 2
-        kept = np.flatnonzero((pivots > floor) | (np.arange(len(gram)) < self.first))
+        # The ridge is far below any pivot that is kept, and lets redundant ones be seen.
+        floor, kept = REDUNDANT * weights.sum(), np.arange(len(gram))
+        factor = np.linalg.cholesky(gram + 1e-5 * floor * np.eye(len(gram)))
+        kept = kept[(factor.diagonal() ** 2 > floor) | (kept < self.first)]
+        if len(kept) < len(gram):
+            gram = gram[np.ix_(kept, kept)]
+            factor = np.linalg.cholesky(gram + 1e-5 * floor * np.eye(len(gram)))
         self.features = [features[j - self.first] for j in kept[self.first :]]
-        self.gram, self.products = gram[np.ix_(kept, kept)], products[kept]
-        self.inverse = _invert(self.gram + 1e-6 * floor * np.eye(len(kept)))
+        self.gram, self.products = gram, products[kept]
+        half = lapack.dtrtri(factor.T)[0] if len(gram) else factor
+        self.inverse = half @ half.T
         self.solution = self.inverse @ self.products
         dense = np.zeros(design.d)
         dense[self.features] = self.solution[self.first :]
@@ -126,21 +131,13 @@ class LeastSquares:
 
     def _columns(self, rows: np.ndarray) -> np.ndarray:
         columns = self.design.columns
-        if len(rows) == self.design.n:
-            return columns[self.features]
         if 4 * len(self.features) < self.design.d:
-            return columns[np.ix_(self.features, rows)]
+            return columns[self.features].take(rows, axis=1)
         return columns.T[rows].T[self.features]
 
     def _onto(self, vectors: np.ndarray) -> np.ndarray:
         onto_features = (vectors @ self.design.columns.T)[:, self.features]
         return np.hstack([vectors @ self.leading.T, onto_features])
-
-
-def _invert(matrix: np.ndarray) -> np.ndarray:
-    """Invert a positive definite matrix, in a third of the time that NumPy's general way takes."""
-    half = lapack.dtrtri(np.linalg.cholesky(matrix), lower=True)[0] if len(matrix) else matrix
-    return half.T @ half
 
 
 def quantile(freedom: float | np.ndarray) -> np.ndarray:
