@@ -28,6 +28,7 @@ parts:
     numbered: 1
     chapters:
       - file: book/closing/14_your_data
+        sections: [{file: book/closing/report}]
   - caption: Teaching
     chapters:
       - file: book/teaching/assignments
