@@ -29,6 +29,7 @@ parts:
     chapters:
       - file: book/closing/14_your_data
         sections: [{file: book/closing/report}]
+      - file: book/closing/15_pay_audit
   - caption: Teaching
     chapters:
       - file: book/teaching/assignments

@@ -74,7 +74,7 @@ def test_a_link_to_the_source_leads_to_a_highlighted_page(site, path):
 
 
 def test_the_book_has_its_chapters_and_sliders():
-    assert sorted(map(chapter_number, CHAPTERS)) == list(range(1, 15))
+    assert sorted(map(chapter_number, CHAPTERS)) == list(range(1, 16))
     pictures = [
         figure for path in CHAPTERS for cell in read(path).cells for figure in figures(cell)
     ]
