@@ -128,8 +128,9 @@ class FairSparseRegression(RegressorMixin, BaseEstimator):
             The group of each row: two labels of any type, missing where it is unknown. The shift
             is then least squares on the labelled rows, with robust errors and, rows permitting,
             every feature as a control. The other rows join in only if they form two peaks that
-            agree with the labels. Whether a row is labelled may depend on its features and its
-            group, but not on its outcome.
+            agree with the labels. Whether a row is labelled may depend on its group, but not on its
+            outcome. If it depends on the features and the gap does too, the shift is that of the
+            labelled rows: weight each by one over its chance of being labelled.
         clusters : array of shape (n_samples,), optional
             The person or firm of each row. Evidence and intervals then allow for the likeness of
             rows within a cluster.

@@ -74,7 +74,7 @@ class Summary:
         if verdict == "inconclusive":
             return "Inconclusive: hidden groups are neither shown nor ruled out."
         if verdict in ("more_groups", "varying_gap") or self.evidence.strength >= THRESHOLD:
-            return "The residuals have structure, but not that of two hidden groups."
+            return "No constant shift is shown, but the residuals are not one simple peak."
         return "No hidden groups found."
 
     def _figures(self) -> dict[str, str]:
@@ -91,7 +91,7 @@ class Summary:
         if any(self.group_sizes):
             figures["Gap"] = f"{_shown(2 * self.gamma)} ({interval(2)})"
             figures["Shift"] = f"±{_shown(self.gamma)} ({interval(1)})"
-            figures["Groups"] = "{} rows shifted up, {} shifted down".format(*self.group_sizes)
+            figures["Groups"] = "{:,} rows shifted up, {:,} shifted down".format(*self.group_sizes)
         reach = f"a gap of {_shown(self.detectable_gap)} would be found about 4 times in 5"
         figures["Detectable"] = (
             reach if np.isfinite(self.detectable_gap) else "no gap: too few rows"

@@ -105,9 +105,8 @@ class LeastSquares:
             if wobble is not None:
                 # What would change if the row went from the lower group to the upper.
                 switch = 2 * (own * (residuals + 2 * gamma * labels) - gamma * reach)
-                influence += (every * switch @ wobble.chances[:, rows].T) @ wobble.influence[
-                    :, rows
-                ]
+                sensitivity = every * switch @ wobble.chances[:, rows].T
+                influence += sensitivity @ wobble.influence[:, rows]
 
         units = sampling.take(rows)
         sizes = units.by_cluster(weights)
