@@ -109,7 +109,7 @@ def false_alarms() -> pd.DataFrame:
 
     columns = [
         (run(trial, {"noise": NOISES, "shape": [shape]}, n_runs).found.droplevel(1) * n_runs)
-        .map(f"{{:.0f}} of {n_runs}".format)
+        .map(f"{{:.0f}}/{n_runs}".format)
         .rename(shape)
         for shape, n_runs in [
             ("50 x 10", 100),
