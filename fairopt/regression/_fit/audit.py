@@ -112,7 +112,7 @@ def _with_labels(problem: Problem, outcome: Outcome, plain: Plain, names: Sequen
             f"On the labelled rows, X gives sensitive_features away through {culprits}, so no gap "
             "can be told from their effect. Leave those columns out of X."
         )
-    sampling = replace(outcome.sampling, known=labelled.sign * outcome.sampling.known)
+    sampling = replace(outcome.sampling, known=labelled.known)
     own, n_known = labelled.model(), len(labelled.rows)
     note = f"The shift is estimated from the {n_known:,} labelled rows, of {len(problem.y):,}."
     if n_known == len(problem.y):

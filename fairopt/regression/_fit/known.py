@@ -8,7 +8,6 @@ from math import log
 
 import numpy as np
 
-from fairopt.regression._fit.design import Design
 from fairopt.regression._fit.estimates import Estimates, Outcome, given_gamma
 from fairopt.regression._fit.least_squares import REDUNDANT, LeastSquares
 from fairopt.regression._fit.model import NO_SLOPES, Model, Parameters, Slopes
@@ -28,18 +27,17 @@ class Labelled:
     def __init__(self, problem: Problem, outcome: Outcome, plain: Slopes) -> None:
         design, known = outcome.design, outcome.sampling.known
         self.problem, self.outcome, self.rows = problem, outcome, np.flatnonzero(known)
-        self.own = problem.design
-        if len(self.rows) < design.n:
-            self.own = Design(problem.design.columns.T[self.rows], centred=True)
+        self.sample = problem.sample(self.rows) if len(self.rows) < design.n else problem
         # Double selection: a feature that goes with the label is a control, whatever its effect.
-        self.linked = select_subset(self.own, known[self.rows], lookahead=1)
+        self.linked = select_subset(self.sample.design, known[self.rows], lookahead=1)
         room = len(self.rows) // ROWS_PER_CONTROL - 2
         controls = np.flatnonzero(design.usable).tolist()
         if len(controls) > room:
-            within = select_subset(self.own, problem.y[self.rows]).features
+            within = select_subset(self.sample.design, self.sample.y).features
             controls = list(dict.fromkeys(self.linked.features + plain.features + within))
         self.least = outcome.regress(known, known != 0, controls[: max(room, 0)])
         self.sign = -1 if self.least.solution[0] < 0 else 1
+        self.known = self.sign * known  # +1 in the upper group.
         self.gamma = problem.gamma or abs(self.least.solution[0])
 
     @property
@@ -48,11 +46,7 @@ class Labelled:
 
     def estimates(self, model: Model) -> Estimates:
         """The shift from the labelled rows, and the coefficients from all once it is removed."""
-        outcome, problem, known = (
-            self.outcome,
-            self.problem,
-            self.sign * self.outcome.sampling.known,
-        )
+        outcome, problem, known = self.outcome, self.problem, self.known
         guessed = 2 * model.upper_probability(problem.design.columns, problem.y) - 1
         labels = np.where(known, known, guessed)
         features = select_subset(outcome.design, outcome.y - self.gamma * labels).features
@@ -66,29 +60,27 @@ class Labelled:
 
     def model(self) -> Model:
         """Two groups of near-normal noise, fitted to the labelled rows."""
-        problem, least, labels = self.problem, self.least, self.sign * self.outcome.sampling.known
+        problem, least, own = self.problem, self.least, self.sample.design
         if not least.design.centred:
-            weights = least.weights
             least = LeastSquares(
-                problem.design, problem.y, self.sign * labels, weights, least.features
+                problem.design, problem.y, self.known, least.weights, least.features
             )
         level, mean = least.solution[1], Slopes(least.features, least.solution[2:])
         spread = np.sqrt(least.weights @ least.residuals**2 / least.weights.sum())
         spread *= np.sqrt(len(self.rows) / max(least.freedom, 1))
         gate = discriminant(self.linked, len(self.rows)) if problem.gated else NO_SLOPES
         gate = Slopes(gate.features, self.sign * gate.coef)
-        log_odds = log(np.sum(labels > 0) / np.sum(labels < 0))
-        if self.own is not problem.design:
-            gate = Slopes(gate.features, gate.coef / self.own.scale[gate.features])
-            log_odds -= gate.at(self.own.offset)
+        log_odds = log(np.sum(self.known > 0) / np.sum(self.known < 0))
+        if self.sample is not problem:
+            gate = Slopes(gate.features, gate.coef / own.scale[gate.features])
+            log_odds -= gate.at(own.offset)
         constants = Parameters(level, self.gamma, log_odds, log(max(spread, SMALLEST_NOISE)))
-        fixed = frozenset({"contrast", "gamma"} if problem.gamma else {"contrast"})
-        return Model(constants, problem.stray_density, fixed, mean, gate=gate)
+        return Model(constants, problem.stray_density, problem.fixed_at_first, mean, gate=gate)
 
     def judge(self, own: Model, rivals: list[Model]) -> Model:
         """The model that best predicts the known labels. ``own`` pays for having seen them."""
         columns, y = self.problem.design.columns.T[self.rows].T, self.problem.y[self.rows]
-        upper = self.sign * self.outcome.sampling.known[self.rows] > 0
+        upper = self.known[self.rows] > 0
 
         def loss(model: Model) -> float:
             chance = model.upper_probability(columns, y)

@@ -46,6 +46,11 @@ class Problem:
     def stray_density(self) -> float:
         return 1 / (len(self.y) * max(np.ptp(self.y), 1.0))
 
+    @property
+    def fixed_at_first(self) -> frozenset[str]:
+        """The constants that a start with two groups does not fit."""
+        return frozenset({"contrast", "gamma"} if self.gamma else {"contrast"})
+
     def sample(self, rows: np.ndarray) -> Self:
         """The problem on some of the rows, whose features are standardised anew."""
         design = Design(self.design.columns.T[rows], centred=True)

@@ -161,11 +161,12 @@ def _from_labels(problem: Problem, y: np.ndarray, labels: np.ndarray, features: 
     mean = select_subset(design, y - gamma * labels, features, lookahead=2).slopes
     residuals = y - mean.at(design.columns) - gamma * labels
     spread = np.sqrt(residuals.var() + gamma**2 * max(1 - np.mean(labels**2), 0))
-    gate = discriminant(select_subset(design, labels, lookahead=1), n) if problem.gated else None
+    gate = (
+        discriminant(select_subset(design, labels, lookahead=1), n) if problem.gated else NO_SLOPES
+    )
     log_odds = logit(np.clip((1 + labels.mean()) / 2, 1 / n, 1 - 1 / n))
     constants = Parameters(residuals.mean(), gamma, log_odds, log(max(spread, SMALLEST_NOISE)))
-    fixed = frozenset({"contrast", "gamma"} if problem.gamma else {"contrast"})
-    return Model(constants, problem.stray_density, fixed, mean, gate=gate or NO_SLOPES)
+    return Model(constants, problem.stray_density, problem.fixed_at_first, mean, gate=gate)
 
 
 def discriminant(subset: Subset, n: int) -> Slopes:

@@ -51,6 +51,7 @@ class Trial:
         self.problem, self.two, self.one, self.plain = problem, two, one, plain
         self.split = Split.of(problem, two, rows_per_unit)
         self.valley = self.split.valley()
+        self.certain = _is_certain(self.valley, two)
         self.residuals = problem.y - one.rows.at.centre
 
     def evidence(self, names: Sequence[str]) -> Evidence:
@@ -77,7 +78,7 @@ class Trial:
             return "exact"
         lead = self._lead(self.two, self.one)
         separate = self.two.doubt < OVERLAPPING and self.split.smaller >= self.problem.fewest
-        separate |= _is_certain(self.valley, self.two)
+        separate |= self.certain
         possible = separate and lead >= THRESHOLD / 2
         if possible and (cause := self._simpler_cause()):
             return cause
@@ -127,13 +128,13 @@ class Trial:
     def _strength(self) -> float:
         """The lead over one peak, which may be flat-topped unless a valley rules that out."""
         lead = self._lead(self.two, self.one)
-        if lead < THRESHOLD or self.two.doubt > OVERLAPPING or _is_certain(self.valley, self.two):
+        if lead < THRESHOLD or self.two.doubt > OVERLAPPING or self.certain:
             return lead
         return min(lead, self._lead(self.two, flat_rival(self.problem, self.one, self.two)))
 
     def _shows_valley(self) -> bool:
         """A gate can imitate a curve, so a lead that is owed to it needs a certain valley."""
-        if _is_certain(self.valley, self.two):
+        if self.certain:
             return True
         seen = self.valley.errors >= VISIBLE or self.two.doubt < CLEAR
         seen &= self.valley.floor < SHALLOW
